@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "../device/tensor_map.h"
 #include "cuda_types.h"
 
 const Vendor VENDOR = Vendor::CUDA;
@@ -156,6 +157,35 @@ EXPORT CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gri
                                void **arguments, void **extra) {
     SERVE(requireValue(!extra, "extra options");
           launch(function, {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes, stream, arguments));
+}
+
+static void encode(void *place, unsigned rank, uint64_t address, const cuuint64_t *sizes, const cuuint64_t *strides,
+                   const cuuint32_t *box, const cuuint32_t *steps) {
+    currentDevice();
+    requireValue(uintptr_t(place) % 64 == 0 && address % 16 == 0, "alignment");
+    requireValue(rank - 1 < TensorMap::MAX_RANK && 2 * box[0] == 128, "rank or line");
+    TensorMap map{TensorMap::ENCODED, address, {}, {}, {}, uint16_t(rank)};
+    for (unsigned axis = 0; axis < rank; axis++) {
+        requireValue(sizes[axis] - 1 < 1ul << 32 && box[axis] - 1 < 256 && steps[axis] == 1, "size");
+        requireValue(!axis || (strides[axis - 1] % 16 == 0 && strides[axis - 1] < 1ul << 40), "stride");
+        map.sizes[axis] = sizes[axis];
+        map.strides[axis] = axis ? strides[axis - 1] : 2;
+        map.box[axis] = box[axis];
+    }
+    memcpy(place, &map, sizeof map);
+}
+
+/** Only for 16-bit elements, in lines of 128 bytes that are swizzled. */
+EXPORT CUresult cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank, void *address,
+                                       const cuuint64_t *sizes, const cuuint64_t *strides, const cuuint32_t *box,
+                                       const cuuint32_t *steps, CUtensorMapInterleave interleave,
+                                       CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion,
+                                       CUtensorMapFloatOOBfill fill) {
+    SERVE(requireValue(type == CU_TENSOR_MAP_DATA_TYPE_UINT16 && interleave == CU_TENSOR_MAP_INTERLEAVE_NONE &&
+                           swizzle == CU_TENSOR_MAP_SWIZZLE_128B && promotion <= CU_TENSOR_MAP_L2_PROMOTION_L2_256B &&
+                           fill == CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
+                       "mode");
+          encode(map, rank, uintptr_t(address), sizes, strides, box, steps));
 }
 
 EXPORT CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data) {

@@ -22,6 +22,14 @@ using CUfunction = struct CUfunc_st *;
 using CUstream = struct CUstream_st *;
 using CUevent = struct CUevent_st *;
 using CUhostFn = void (*)(void *);
+using CUtensorMapDataType = int;
+using CUtensorMapInterleave = int;
+using CUtensorMapSwizzle = int;
+using CUtensorMapL2promotion = int;
+using CUtensorMapFloatOOBfill = int;
+using cuuint32_t = uint32_t;
+using cuuint64_t = uint64_t;
+struct CUtensorMap;
 struct CUuuid {
     char bytes[16];
 };
@@ -80,3 +88,8 @@ CONSTANT(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)
 CONSTANT(CU_JIT_ERROR_LOG_BUFFER, 5)
 CONSTANT(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)
 CONSTANT(CU_STREAM_NON_BLOCKING, 1)
+CONSTANT(CU_TENSOR_MAP_DATA_TYPE_UINT16, 1)
+CONSTANT(CU_TENSOR_MAP_INTERLEAVE_NONE, 0)
+CONSTANT(CU_TENSOR_MAP_SWIZZLE_128B, 3)
+CONSTANT(CU_TENSOR_MAP_L2_PROMOTION_L2_256B, 3)
+CONSTANT(CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE, 0)

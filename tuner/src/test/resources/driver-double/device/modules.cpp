@@ -98,6 +98,7 @@ static void checkGeometry(Handle handle, const Geometry &geometry) {
         requireValue(!kernel.requiredBlock[axis] || kernel.requiredBlock[axis] == geometry.block[axis],
                      "block for .reqntid");
     }
+    requireValue(geometry.grid[0] % kernel.cluster == 0, "grid for .reqnctapercluster");
     requireValue(geometry.threads() <= unsigned(card.threads), "number of threads");
     requireValue(!kernel.maxThreads || geometry.threads() <= kernel.maxThreads, "number of threads for .maxntid");
     Resources resources = resourcesOf(handle);

@@ -44,7 +44,20 @@ static Effect *vote(Statement &s) {
     });
 }
 
+static Effect *elect(Statement &s) {
+    s.choice({"sync"});
+    Slot leader = s.result(), chosen = s.secondResult();
+    s.instruction.members = s.source(U32);
+    return effect([=](Warp &warp, Mask lanes) {
+        FOR_LANES(lane, lanes) {
+            warp[leader][lane] = __builtin_ctz(lanes);
+            warp[chosen][lane] = lane == warp[leader][lane];
+        }
+    });
+}
+
 Effect *decodeCollective(Statement &s) {
+    if (s.name == "elect") return elect(s);
     if (s.name == "shfl") return shuffle(s);
     if (s.name == "vote") return vote(s);
     if (s.name != "activemask") return nullptr;

@@ -21,9 +21,12 @@ bool decodeControl(Statement &s) {
             instruction.flow = Instruction::BARRIER;
             instruction.target = s.number();
         }
+    } else if (s.name == "fence" && s.has("proxy")) {
+        s.require(s.has("async") && s.has("shared::cta"));
     } else if (s.name == "membar" || s.name == "fence") {
+        s.has("mbarrier_init");
         s.oneOf({"sc", "acq_rel", "acquire", "release"});
-        s.choice({"cta", "gl", "gpu", "sys"});
+        s.choice({"cta", "cluster", "gl", "gpu", "sys"});
     } else {
         return false;
     }

@@ -1,5 +1,6 @@
-// Runs blocks one after another, and each warp of a block up to its next barrier.
+// Runs clusters of blocks one after another, and each of their warps in turn until it must wait.
 #include <algorithm>
+#include <array>
 
 #include "../device/fault.h"
 #include "warp.h"
@@ -20,20 +21,30 @@ class GridRun {
 
     uint64_t issued = 0;
 
-    void runBlock(unsigned x, unsigned y, unsigned z) {
+    void begin(unsigned x, unsigned y, unsigned z) {
+        place = {x, y, z};
         fillWithGarbage(block.shared.data(), block.shared.size());
+        block.mbarriers.clear();
+        block.lateWarps = warps.size();
+        block.ended = false;
         for (size_t index = 0; index < warps.size(); index++) start(index, x, y, z);
+    }
+
+    /** Gives each warp a turn. False if none could go on. */
+    bool step() {
+        auto [x, y, z] = place;
         // The order of warps changes from block to block, so that a missing barrier shows whichever way its data flows.
         bool backwards = (x ^ y ^ z) & 1;
+        uint64_t before = issued;
         try {
-            do {
-                for (size_t turn = 0; turn < warps.size(); turn++)
-                    advance(warps[backwards ? warps.size() - 1 - turn : turn]);
-            } while (releaseBarrier());
+            for (size_t turn = 0; turn < warps.size(); turn++)
+                advance(warps[backwards ? warps.size() - 1 - turn : turn]);
+            if (std::ranges::none_of(warps, &Warp::suspended)) block.ended = !releaseBarrier();
         } catch (const Fault &fault) {
             fail(fault.cause, "%s, PTX line %d, block (%u, %u, %u), warp %td: %s", kernel.name.c_str(), current->line,
                  x, y, z, running - warps.data(), fault.reason.c_str());
         }
+        return issued != before;
     }
 
   private:
@@ -41,11 +52,13 @@ class GridRun {
     const Geometry &geometry;
     Block &block;
     std::vector<Warp> warps;
+    std::array<unsigned, 3> place = {};
     const Instruction *current = nullptr;
     const Warp *running = nullptr;
 
     void start(unsigned index, unsigned x, unsigned y, unsigned z) {
         Warp &warp = warps[index];
+        warp.index = index;
         const unsigned *size = geometry.block, *grid = geometry.grid;
         warp.alive = ~Mask{0} >> (WARP_SIZE - std::min<uint64_t>(WARP_SIZE, geometry.threads() - index * WARP_SIZE));
         fillWithGarbage(warp.local.data(), warp.local.size());
@@ -59,11 +72,12 @@ class GridRun {
         }
     }
 
-    /** Runs a warp until each of its lanes has ended or waits at a barrier. */
+    /** Runs a warp until each of its lanes has ended or waits at a barrier, or until it is suspended. */
     void advance(Warp &warp) {
         running = &warp;
         Mask stalled = 0;
-        while (Mask ready = warp.alive & ~warp.atBarrier) {
+        warp.suspended = false;
+        while (Mask ready = warp.suspended ? 0 : warp.alive & ~warp.atBarrier) {
             if (!(ready & ~stalled))
                 fail(Cause::ILLEGAL_INSTRUCTION, "lanes %#x wait for others that never come", stalled);
             int position = -1;
@@ -94,8 +108,12 @@ class GridRun {
                 }
                 return active;
             }
-            issued++;
             if (instruction.effect && active) instruction.effect->apply(warp, active);
+            if (warp.suspended) {
+                moveTo(warp, lanes, position);
+                return 0;
+            }
+            issued++;
             if (instruction.flow == Instruction::NEXT || !active) {
                 position++;
             } else if (instruction.flow == Instruction::BRANCH && active == lanes) {
@@ -161,12 +179,26 @@ class GridRun {
 uint64_t runGrid(const Kernel &kernel, const Geometry &geometry, std::vector<uint8_t> parameters, Memory &memory) {
     size_t sharedBytes =
         geometry.dynamicSharedBytes ? kernel.dynamicOffset + geometry.dynamicSharedBytes : kernel.sharedBytes;
-    Block block{memory, std::move(parameters), std::vector<uint8_t>(sharedBytes)};
-    GridRun run(kernel, geometry, block);
+    std::vector<Block> cluster;
+    std::vector<GridRun> runs;
+    cluster.reserve(kernel.cluster);
+    while (cluster.size() < kernel.cluster) {
+        cluster.push_back({memory, parameters, std::vector<uint8_t>(sharedBytes), &cluster});
+        runs.emplace_back(kernel, geometry, cluster.back());
+    }
     for (unsigned z = 0; z < geometry.grid[2]; z++) {
         for (unsigned y = 0; y < geometry.grid[1]; y++) {
-            for (unsigned x = 0; x < geometry.grid[0]; x++) run.runBlock(x, y, z);
+            for (unsigned x = 0; x < geometry.grid[0];) {
+                for (GridRun &run : runs) run.begin(x++, y, z);
+                while (!std::ranges::all_of(cluster, &Block::ended)) {
+                    bool moved = false;
+                    for (GridRun &run : runs) moved |= run.step();
+                    if (!moved) fail(Cause::ILLEGAL_INSTRUCTION, "%s: every warp waits", kernel.name.c_str());
+                }
+            }
         }
     }
-    return run.issued;
+    uint64_t issued = 0;
+    for (const GridRun &run : runs) issued += run.issued;
+    return issued;
 }

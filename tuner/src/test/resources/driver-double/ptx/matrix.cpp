@@ -1,8 +1,9 @@
-// mma, ldmatrix and stmatrix. All of their fragments are built of 8 x 8 tiles, in which lane 4r + q holds columns 2q
-// and 2q + 1 of row r.
+// mma, wgmma, ldmatrix and stmatrix. All of their fragments are built of 8 x 8 tiles, in which lane 4r + q holds
+// columns 2q and 2q + 1 of row r.
 #include <algorithm>
 #include <cmath>
 
+#include "../device/tensor_map.h"
 #include "statement.h"
 
 static void takeWholeWarp(Statement &s) {
@@ -90,6 +91,48 @@ static Effect *multiplyAccumulate(Statement &s) {
     });
 }
 
+/** The 16 elements along K of one row of A or one column of B, in the shared memory that a descriptor describes. */
+static void readLine(Warp &warp, Value descriptor, Type type, bool transposed, int outer, double *elements) {
+    if (descriptor >> 46 != 1 << 16) fail(Cause::ILLEGAL_INSTRUCTION, "the double knows only the 128-byte swizzle");
+    auto bytes = [&](int bit) { return (descriptor >> bit & 0x3FFF) << 4; };
+    Value start = bytes(0), leading = bytes(16), stride = bytes(32);
+    for (int k = 0; k < 16; k++) {
+        Value offset = transposed ? outer / 64 * leading + outer % 64 * 2 + k / 8 * stride + k % 8 * 128
+                                  : outer / 8 * stride + outer % 8 * 128 + k * 2;
+        uint16_t bits;
+        memcpy(&bits, warp.locate(0, Space::SHARED, swizzled(start + offset), 2), 2);
+        elements[k] = floatValue(type, bits);
+    }
+}
+
+/** Each warp computes its 16 rows at once, so fences and waits have nothing to do. */
+static Effect *warpgroupMultiply(Statement &s) {
+    takeWholeWarp(s);
+    if (s.has("fence") || s.has("commit_group") || (s.has("wait_group") && s.number() < 8))
+        return effect([](Warp &, Mask lanes) { requireWholeWarp(lanes); });
+    s.choice({"mma_async"});
+    int columns = 64 << s.choice({"m64n64k16", "m64n128k16", "m64n256k16"});
+    Type sum = s.type(), left = s.type(), right = s.type();
+    std::vector<Slot> d;
+    for (s.require(s.takeMark("{")); !s.takeMark("}");) d.push_back(s.result());
+    Slot a = s.source(U64), b = s.source(U64);
+    for (int scale = 0; scale < 3; scale++) s.require(s.number() == 1);
+    bool transposesA = s.number(), transposesB = s.number();
+    s.require(sum.bits == 32 && left.bits == 16 && right.kind == left.kind && int(d.size()) == columns / 2);
+    return effect([=, adder = Adder{left, sum, 16, 25}](Warp &warp, Mask lanes) {
+        requireWholeWarp(lanes);
+        double rows[16][16], column[16];
+        for (int m = 0; m < 16; m++) readLine(warp, warp[a][0], left, transposesA, warp.index % 4 * 16 + m, rows[m]);
+        for (int n = 0; n < columns; n++) {
+            readLine(warp, warp[b][0], right, transposesB, n, column);
+            for (int m = 0; m < 16; m++) {
+                Value &held = warp[d[n / 8 * 4 + m / 8 * 2 + n % 2]][m % 8 * 4 + n % 8 / 2];
+                held = floatBits(sum, adder.add(floatValue(sum, held), rows[m], column));
+            }
+        }
+    });
+}
+
 static Effect *transferTiles(Statement &s, bool loads) {
     takeWholeWarp(s);
     s.choice({"m8n8"});
@@ -124,6 +167,7 @@ static Effect *transferTiles(Statement &s, bool loads) {
 
 Effect *decodeMatrix(Statement &s) {
     if (s.name == "mma") return multiplyAccumulate(s);
+    if (s.name == "wgmma") return warpgroupMultiply(s);
     if (s.name == "ldmatrix" || s.name == "stmatrix") return transferTiles(s, s.name == "ldmatrix");
     return nullptr;
 }

@@ -109,12 +109,15 @@ class Parser {
 
     void tuning(Kernel &kernel) {
         Word directive = tokens.next();
+        if (directive == ".explicitcluster") return;
         unsigned sizes[3] = {1, 1, 1}, count = 0;
         do sizes[count++] = parseLiteral(tokens, U32);
         while (count < 3 && tokens.take(","));
         if (directive == ".maxntid" || directive == ".reqntid") {
             kernel.maxThreads = sizes[0] * sizes[1] * sizes[2];
             if (directive == ".reqntid") memcpy(kernel.requiredBlock, sizes, sizeof sizes);
+        } else if (directive == ".reqnctapercluster" && sizes[1] * sizes[2] == 1) {
+            kernel.cluster = sizes[0];
         } else if (directive != ".minnctapersm" && directive != ".maxnreg") {
             refuse("the double does not know the directive", directive);
         }
@@ -209,10 +212,12 @@ class Parser {
             instruction.guard = names.find(tokens.next()).slot;
             first = tokens.next();
         }
+        if (first.starts_with("wgmma") && !program.exactArchitecture) refuse("only sm_90a has", first);
         Statement statement(first, tokens, names, instruction, program.architecture);
         for (auto decode :
-             {decodeAccess, decodeComparison, decodeConversion, decodeAtomic, decodeAsyncCopy, decodeCollective,
-              decodeMatrix, decodeCall, decodeBits, statement.isFloat() ? decodeFloat : decodeInteger}) {
+             {decodeAccess, decodeComparison, decodeConversion, decodeAtomic, decodeMbarrier, decodeAsyncCopy,
+              decodeCollective, decodeMatrix, decodeCall, decodeBits,
+              statement.isFloat() ? decodeFloat : decodeInteger}) {
             if (!instruction.effect) instruction.effect.reset(decode(statement));
         }
         statement.require(instruction.effect || decodeControl(statement));

@@ -70,6 +70,8 @@ struct Kernel {
     size_t dynamicOffset = 0;
     /** From .maxntid and .reqntid, or zeros. */
     unsigned maxThreads = 0, requiredBlock[3] = {};
+    /** From .reqnctapercluster, along x. */
+    unsigned cluster = 1;
 };
 
 constexpr const char *SPECIAL_REGISTERS[] = {

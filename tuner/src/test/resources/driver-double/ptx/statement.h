@@ -84,6 +84,7 @@ Effect *decodeComparison(Statement &statement);
 Effect *decodeConversion(Statement &statement);
 Effect *decodeAccess(Statement &statement);
 Effect *decodeAtomic(Statement &statement);
+Effect *decodeMbarrier(Statement &statement);
 Effect *decodeAsyncCopy(Statement &statement);
 Effect *decodeCollective(Statement &statement);
 Effect *decodeMatrix(Statement &statement);

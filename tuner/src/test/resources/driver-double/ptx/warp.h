@@ -7,9 +7,23 @@ constexpr int WARP_SIZE = 32;
 #define FOR_LANES(lane, mask) \
     for (Mask left_ = (mask), lane; left_ && (lane = __builtin_ctz(left_), true); left_ &= left_ - 1)
 
+struct Mbarrier {
+    /** What each phase needs, and what this one still lacks. */
+    int arrivals, lacking, bytes = 0;
+    uint32_t parity = 0;
+    /** The elements of copies that no wait has covered yet, with their places. */
+    std::vector<std::pair<uint8_t *, uint16_t>> pending = {};
+};
+
 struct Block {
     Memory &global;
     std::vector<uint8_t> parameters, shared;
+    /** The blocks that run with it, and itself. */
+    std::vector<Block> *cluster;
+    std::map<Value, Mbarrier> mbarriers = {};
+    /** Those that have not arrived at the cluster's barrier. */
+    int lateWarps = 0;
+    bool ended = false;
 };
 
 /** A cp.async that no wait has covered yet. */
@@ -29,6 +43,10 @@ struct Warp {
     std::vector<PendingCopy> copies[WARP_SIZE] = {};
     Mask alive = 0, atBarrier = 0;
     int next[WARP_SIZE] = {};
+    /** Its place in the block. */
+    unsigned index = 0;
+    /** An instruction sets this to be tried again once other warps have run. */
+    bool suspended = false;
 
     /** A slot's value in each lane. */
     Value *operator[](Slot slot) { return slots.data() + slot * WARP_SIZE; }

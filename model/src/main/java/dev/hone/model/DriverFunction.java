@@ -34,6 +34,7 @@ public enum DriverFunction {
     FUNCTION_ATTRIBUTE("cuFuncGetAttribute", "hipFuncGetAttribute", "pil"),
     SET_FUNCTION_ATTRIBUTE("cuFuncSetAttribute", "", "lii"),
     LAUNCH("cuLaunchKernel", "hipModuleLaunchKernel", "liiiiiiilpp"),
+    ENCODE_TENSOR_MAP("cuTensorMapEncodeTiled", "", "piilppppiiii"),
     CALL_HOST("cuLaunchHostFunc", "hipLaunchHostFunc", "lpl"),
     MEMORY("cuMemGetInfo_v2", "hipMemGetInfo", "pp"),
     ALLOCATE("cuMemAlloc_v2", "hipMalloc", "pl"),

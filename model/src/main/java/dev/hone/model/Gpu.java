@@ -3,6 +3,7 @@ package dev.hone.model;
 import static dev.hone.model.Gpu.Feature.ASYNC_COPY;
 import static dev.hone.model.Gpu.Feature.FP8_FNUZ;
 import static dev.hone.model.Gpu.Feature.STORE_MATRIX;
+import static dev.hone.model.Gpu.Feature.WARPGROUPS;
 import static dev.hone.model.Gpu.MatrixShape.M16N16K16;
 import static dev.hone.model.Gpu.MatrixShape.M16N8K16;
 import static dev.hone.model.Gpu.Vendor.CUDA;
@@ -28,7 +29,7 @@ public enum Gpu {
     SM_80(CUDA, "sm_80", 70, 32, 163, 108, M16N8K16, new Truncating(8, 24), ASYNC_COPY),
     SM_86(CUDA, "sm_86", 71, 32, 99, 84, M16N8K16, new Truncating(8, 24), ASYNC_COPY),
     SM_89(CUDA, "sm_89", 78, 32, 99, 142, M16N8K16, new Truncating(8, 24), ASYNC_COPY),
-    SM_90(CUDA, "sm_90", 78, 32, 227, 132, M16N8K16, new Truncating(16, 25), ASYNC_COPY, STORE_MATRIX),
+    SM_90(CUDA, "sm_90", 78, 32, 227, 132, M16N8K16, new Truncating(16, 25), ASYNC_COPY, STORE_MATRIX, WARPGROUPS),
     SM_100(CUDA, "sm_90", 78, 32, 227, 148, M16N8K16, new Truncating(16, 25), ASYNC_COPY, STORE_MATRIX),
     SM_120(CUDA, "sm_90", 78, 32, 99, 188, M16N8K16, new Truncating(16, 25), ASYNC_COPY, STORE_MATRIX),
     GFX90A(HIP, "gfx90a", 5, 64, 64, 104, M16N16K16, FLUSHING),
@@ -82,6 +83,8 @@ public enum Gpu {
     public enum Feature {
         ASYNC_COPY,
         STORE_MATRIX,
+        /** {@code wgmma}, with the TMA and clusters. Code that uses it runs on no later card. */
+        WARPGROUPS,
         /** Conversions to and products of the 8-bit floats that have no negative zero. */
         FP8_FNUZ,
         /** Arithmetic on pairs of f32. */

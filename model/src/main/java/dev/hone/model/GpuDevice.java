@@ -22,6 +22,11 @@ public record GpuDevice(
                 0);
     }
 
+    /** Whether the card is of the architecture itself, as code that is {@linkplain GpuCode#exact exact} needs. */
+    public boolean runsExactCode() {
+        return details.isEmpty() || details.startsWith(architecture + ",");
+    }
+
     @Override
     public String family() {
         return architecture.vendor().toString();

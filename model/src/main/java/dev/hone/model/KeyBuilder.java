@@ -85,8 +85,10 @@ public final class KeyBuilder {
         return switch (code) {
             case CpuCode(var externals, var definitions, long scratchBytes) ->
                 add("cpu").each(externals, KeyBuilder::external).add(definitions, scratchBytes);
-            case GpuCode(Gpu architecture, String mlir, long scratchBytes, var launches) ->
-                add(architecture.target(), mlir, scratchBytes).each(launches, KeyBuilder::launch);
+
+            case GpuCode(Gpu architecture, String mlir, long scratchBytes, var launches, boolean exact) ->
+                add(architecture.target() + (exact ? "a" : ""), mlir, scratchBytes)
+                        .each(launches, KeyBuilder::launch);
             case Code.Precompiled(String original, long scratchBytes) -> add("precompiled", original, scratchBytes);
         };
     }
@@ -99,8 +101,14 @@ public final class KeyBuilder {
 
     private KeyBuilder launch(GpuLaunch launch) {
         return switch (launch) {
-            case GpuLaunch(String function, var grid, var block, long sharedBytes, boolean mayFail) ->
-                add(function, grid, block, sharedBytes, mayFail);
+            case GpuLaunch(String function, var grid, var block, long sharedBytes, boolean mayFail, var maps) ->
+                add(function, grid, block, sharedBytes, mayFail).each(maps, KeyBuilder::map);
+        };
+    }
+
+    private KeyBuilder map(TensorMap map) {
+        return switch (map) {
+            case TensorMap(int slot, var offset, var sizes, var strides) -> add(slot, offset, sizes, strides);
         };
     }
 

@@ -4,6 +4,8 @@ import com.google.common.collect.Iterables;
 import dev.hone.codegen.schedule.Tunable;
 import dev.hone.model.Extent;
 import dev.hone.model.Failure;
+import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.model.Problem;
 import dev.hone.node.bundle.Precompiler;
 import dev.hone.tuner.kernel.Kernel;
@@ -67,8 +69,11 @@ record CheckCases(Target target, Precompiler precompiler, Path scratch) {
 
     private List<CheckCase> exact(int index, Random random) throws IOException {
         List<GpuMechanism> mechanisms = List.of(GpuMechanism.values());
+        boolean warpgroups = index % 6 == 3
+                && target.device() instanceof GpuDevice gpu
+                && gpu.architecture().has(Gpu.Feature.WARPGROUPS);
         String source = switch (index % 3) {
-            case 0 -> new RandomProduct(random).source();
+            case 0 -> (warpgroups ? RandomProduct.forWarpgroups(random) : new RandomProduct(random)).source();
             case 1 -> mechanisms.get(index / 3 % mechanisms.size()).program(random.nextLong());
             default ->
                 RandomProgram.of(
@@ -77,7 +82,11 @@ record CheckCases(Target target, Precompiler precompiler, Path scratch) {
         };
         Plan plan = plan(source, "");
         List<CheckCase> cases = new ArrayList<>();
-        for (Map<String, String> values : schedules(plan, SCHEDULES, random)) {
+        for (Map<String, String> drawn : schedules(plan, SCHEDULES, random)) {
+            Map<String, String> values = new HashMap<>(drawn);
+            if (warpgroups) {
+                values.putAll(RandomProduct.WARPGROUPS);
+            }
             String name = "program %d, schedule %d".formatted(index, cases.size());
             cases.add(make(Part.RANDOM, name, plan, values, Optional.empty()));
         }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Joiner;
 import com.google.common.base.Splitter;
+import dev.hone.codegen.fusion.Fusion;
 import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.codegen.simt.cpu.CpuPipeline;
 import dev.hone.frontend.ave.AveFile;
@@ -16,7 +17,6 @@ import dev.hone.model.Code;
 import dev.hone.model.CpuDevice;
 import dev.hone.model.Device;
 import dev.hone.model.ElementType;
-import dev.hone.model.Gpu;
 import dev.hone.model.GpuDevice;
 import dev.hone.model.HoneException;
 import dev.hone.model.Role;
@@ -45,7 +45,8 @@ record LaneCases(Device device, Machine host, CpuDevice hostDevice, Precompiler 
     private static final int THREADS = 128;
     private static final int SLOTS = 24;
 
-    private static final Pattern HEADING = Pattern.compile("# (.+?)(?:; on (cuda|hip))?(?:; within (\\S+))?");
+    private static final Pattern HEADING =
+            Pattern.compile("# (.+?)(?:; on (cuda|hip))?(?:; within (\\S+))?(?:; with (\\S+))?");
     private static final Pattern EACH = Pattern.compile("each (\\w+): (.*)");
 
     private static final Signature SIGNATURE = new Signature(List.of(
@@ -60,7 +61,7 @@ record LaneCases(Device device, Machine host, CpuDevice hostDevice, Precompiler 
             new Signature.Parameter("sums", TensorType.of(ElementType.F32, SLOTS, THREADS, 4), Role.INOUT)));
 
     /** One paragraph of the table, with its kernel's whole source. */
-    record Entry(String name, Optional<String> vendor, double tolerance, String source) {
+    record Entry(String name, Optional<String> vendor, double tolerance, Map<String, String> knobs, String source) {
         Program program() {
             if (source.startsWith("func")) {
                 return new TensorProgram(
@@ -103,6 +104,9 @@ record LaneCases(Device device, Machine host, CpuDevice hostDevice, Precompiler 
                 heading.group(1),
                 Optional.ofNullable(heading.group(2)),
                 heading.group(3) == null ? 0 : Double.parseDouble(heading.group(3)),
+                heading.group(4) == null
+                        ? Map.of()
+                        : Splitter.on(',').withKeyValueSeparator('=').split(heading.group(4)),
                 body.startsWith("func") ? body : kernel(statements));
     }
 
@@ -146,9 +150,9 @@ record LaneCases(Device device, Machine host, CpuDevice hostDevice, Precompiler 
     }
 
     private LaneCase make(Entry entry, Program program) {
-        Code code = program.on(device, 1).emit(Map.of()).code();
+        Code code = program.on(device, 1).emit(entry.knobs).code();
         Code emulation = program instanceof TensorProgram(Graph graph)
-                ? emulation(graph, ((GpuDevice) device).architecture())
+                ? emulation(graph, (GpuDevice) device, entry.knobs)
                 : program.checkedOn(device).orElseThrow().emit().code();
         SplittableRandom random = new SplittableRandom(entry.name.hashCode());
         List<Tensor> inputs = program.signature().having(Role::isInput).stream()
@@ -168,8 +172,11 @@ record LaneCases(Device device, Machine host, CpuDevice hostDevice, Precompiler 
                 entry.tolerance);
     }
 
-    private Code emulation(Graph graph, Gpu gpu) {
-        return new CpuPipeline(new GpuScheduler(graph, gpu).lower(Map.of()), hostDevice)
+    private Code emulation(Graph graph, GpuDevice gpu, Map<String, String> knobs) {
+        return new CpuPipeline(
+                        new GpuScheduler(Fusion.of(graph), gpu).lower(knobs),
+                        hostDevice,
+                        gpu.architecture().matrixArithmetic())
                 .plain(1)
                 .code();
     }

@@ -66,7 +66,7 @@ class LaneCasesTest {
             case SimtProgram program -> Stream.of(Barriers.checkWaves(program.kernel(), Gpu.SM_90.warp()));
             case TensorProgram(Graph graph) ->
                 new GpuScheduler(graph, Gpu.SM_90)
-                        .lower(Map.of()).launches().stream().map(launch -> launch.kernel());
+                        .lower(entry.knobs()).launches().stream().map(launch -> launch.kernel());
         });
         assertThat(kernels.flatMap(SimtKernel::allInstructions)
                         .filter(Instruction.Call.class::isInstance)

@@ -10,10 +10,12 @@ import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
 import dev.hone.model.GpuCode;
 import dev.hone.model.Signature;
+import dev.hone.model.TensorMap;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** Emits the functions through which a library runs its GPU kernels. They need CUDA 12 or ROCm 6, or a later one. */
 public final class GpuLauncher implements Winners {
@@ -46,7 +48,11 @@ public final class GpuLauncher implements Winners {
         module.function(symbol, MlirModule.Linkage.INTERNAL, List.of(Type.POINTER, Type.POINTER), (ir, given) -> {
             Pointer arguments = new Pointer(ir, given.getFirst(), Type.POINTER);
             int count = signature.parameters().size();
-            Pointer parameters = Pointer.onStack(ir, Type.POINTER, count + 1L);
+            int maps = code.launches().stream()
+                    .mapToInt(launch -> launch.maps().size())
+                    .max()
+                    .orElse(0);
+            Pointer parameters = Pointer.onStack(ir, Type.POINTER, count + 1L + maps);
             Ssa buffer = DriverLoader.nullPointer(ir);
             for (int index = 0; index < count; index++) {
                 Pointer argument = arguments.plus(index);
@@ -57,18 +63,23 @@ public final class GpuLauncher implements Winners {
             bindSizes(ir, code, signature, arguments);
             Ssa scratch = Pointer.onStack(ir, Type.POINTER, 1).address();
             parameters.plus(count).store(scratch);
+            for (int map = 0; map < maps; map++) {
+                parameters.plus(count + 1L + map).store(MapEncoder.room(ir));
+            }
             List<Ssa> operands = new ArrayList<>(List.of(buffer, parameters.address(), scratch, given.getLast()));
-            operands.addAll(KernelTable.of(ir, imageSymbol(symbol), code).pointers());
+            operands.addAll(
+                    KernelTable.of(ir, imageSymbol(symbol), code, count + 1L).pointers());
             return ir.call(runner, operands, Type.I32).getFirst();
         });
     }
 
-    /** Each size that a grid depends on is the last parameter of its name. */
+    /** Each size that a launch depends on is the last parameter of its name. */
     private static void bindSizes(Ir ir, GpuCode code, Signature signature, Pointer arguments) {
         List<String> names =
                 signature.parameters().stream().map(Signature.Parameter::name).toList();
         code.launches().stream()
-                .flatMap(launch -> launch.grid().stream())
+                .flatMap(launch -> Stream.concat(
+                        launch.grid().stream(), launch.maps().stream().flatMap(TensorMap::extents)))
                 .flatMap(Extent::symbols)
                 .map(Extent.Symbol::name)
                 .distinct()

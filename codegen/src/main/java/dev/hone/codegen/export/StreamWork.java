@@ -13,7 +13,7 @@ import java.util.function.Supplier;
  * What one call puts on the caller's stream. Scratch memory comes and goes in the stream's order, so calls share none, and
  * the host waits only to learn whether a run-time check has failed.
  *
- * @param parameters the address of each parameter's value, of which the last is {@code scratch}
+ * @param parameters the address of each parameter's value, then {@code scratch}, and then those of the room for tensor maps
  */
 record StreamWork(Ir ir, FallibleSteps steps, KernelTable kernel, Ssa parameters, Pointer scratch, Ssa stream) {
     Ssa submit(ModuleCache modules) {
@@ -45,7 +45,11 @@ record StreamWork(Ir ir, FallibleSteps steps, KernelTable kernel, Ssa parameters
                 .map(side -> ir.compare("ne", side, 0))
                 .reduce(ir::and)
                 .orElseThrow();
-        return steps.only(hasBlocks, () -> steps.call(DriverFunction.LAUNCH, arguments.toArray(Ssa[]::new)));
+        MapEncoder maps = new MapEncoder(ir, steps, kernel, new Pointer(ir, parameters, Type.POINTER));
+        return steps.only(
+                hasBlocks,
+                () -> steps.untilFailure(
+                        maps.encode(launch), () -> steps.call(DriverFunction.LAUNCH, arguments.toArray(Ssa[]::new))));
     }
 
     private Ssa clearCheck() {

@@ -3,6 +3,7 @@ package dev.hone.codegen.mlir;
 import static java.util.stream.Collectors.joining;
 
 import dev.hone.model.Gpu;
+import dev.hone.model.TensorMap;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
@@ -16,6 +17,16 @@ public final class GpuModule {
             String aligned = "llvm.align = " + alignment + " : i64";
             return new Parameter(GpuOperations.GLOBAL, exclusive ? List.of(aligned, "llvm.noalias") : List.of(aligned));
         }
+
+        /** It comes by value, and the kernel has the address of the launch's own copy. */
+        public static Parameter tensorMap() {
+            return new Parameter(
+                    Type.POINTER,
+                    List.of(
+                            "llvm.align = 64 : i64",
+                            "llvm.byval = !llvm.array<%d x i8>".formatted(TensorMap.BYTES),
+                            "nvvm.grid_constant"));
+        }
     }
 
     private final Gpu.Vendor vendor;
@@ -26,8 +37,8 @@ public final class GpuModule {
         this.vendor = vendor;
     }
 
-    /** Defines a kernel that is only ever launched with some threads in a block, all along x, and returns its symbol. */
-    public String kernel(List<Parameter> parameters, long threads, BiConsumer<Ir, List<Ssa>> body) {
+    /** Defines a kernel that is only ever launched with some threads in a block, and some blocks in a cluster, all along x. Returns its symbol. */
+    public String kernel(List<Parameter> parameters, long threads, long cluster, BiConsumer<Ir, List<Ssa>> body) {
         String name = symbols.newSymbol("launch");
         Ir ir = new Ir(symbols);
         List<Ssa> arguments =
@@ -37,8 +48,8 @@ public final class GpuModule {
         String list = IntStream.range(0, arguments.size())
                 .mapToObj(index -> declaration(arguments.get(index), parameters.get(index).attributes))
                 .collect(joining(", "));
-        kernels.append(
-                "llvm.func @%s(%s) attributes {%s} {\n%s}\n".formatted(name, list, attributes(threads), ir.text()));
+        kernels.append("llvm.func @%s(%s) attributes {%s} {\n%s}\n"
+                .formatted(name, list, attributes(threads, cluster), ir.text()));
         return name;
     }
 
@@ -48,10 +59,12 @@ public final class GpuModule {
     }
 
     /** No device can launch a block that this cuts down. */
-    private String attributes(long threads) {
+    private String attributes(long threads, long cluster) {
         long limit = Math.min(threads, Integer.MAX_VALUE);
         return switch (vendor) {
-            case CUDA -> "nvvm.kernel, nvvm.maxntid = array<i32: %d, 1, 1>".formatted(limit);
+            case CUDA ->
+                "nvvm.kernel, nvvm.maxntid = array<i32: %d, 1, 1>".formatted(limit)
+                        + (cluster == 1 ? "" : ", nvvm.cluster_dim = array<i32: %d, 1, 1>".formatted(cluster));
             case HIP ->
                 "rocdl.kernel, rocdl.flat_work_group_size = \"%1$d,%1$d\", rocdl.reqd_work_group_size = array<i32: %1$d, 1, 1>"
                         .formatted(limit);

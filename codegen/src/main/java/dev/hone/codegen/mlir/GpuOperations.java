@@ -16,7 +16,7 @@ public record GpuOperations(Ir ir) {
     public static final Type SHARED = Type.pointerInto(3);
 
     /** What the start of a block's shared memory is a multiple of. */
-    public static final int SHARED_ALIGNMENT = 128;
+    public static final int SHARED_ALIGNMENT = 1024;
 
     /** An i32, along x, in a block of some threads. */
     public Ssa thread(Gpu.Vendor vendor, long threads) {
@@ -178,12 +178,15 @@ public record GpuOperations(Ir ir) {
             ir.line(call);
             return List.of();
         }
-        Ssa all = ir.assign(result, call);
+        return fields(ir.assign(result, call), count, each);
+    }
+
+    private List<Ssa> fields(Ssa all, int count, Type each) {
         return count == 1
                 ? List.of(all)
                 : IntStream.range(0, count)
-                        .mapToObj(
-                                index -> ir.assign(each, "llvm.extractvalue %s[%d] : %s".formatted(all, index, result)))
+                        .mapToObj(index ->
+                                ir.assign(each, "llvm.extractvalue %s[%d] : %s".formatted(all, index, all.type())))
                         .toList();
     }
 
@@ -191,6 +194,23 @@ public record GpuOperations(Ir ir) {
     public void assembly(String instruction, String constraints, List<Ssa> operands) {
         ir.line("llvm.inline_asm has_side_effects \"%s\", \"%s\" %s : (%s) -> ()"
                 .formatted(instruction, constraints, Ssa.names(operands), Ssa.types(operands)));
+    }
+
+    /** Lines of assembly that may touch memory. They have no result, or several of one type. */
+    public List<Ssa> assembly(List<String> lines, List<String> constraints, int count, Type each, List<Ssa> operands) {
+        Type result = structure(Collections.nCopies(count, each));
+        String call = "llvm.inline_asm has_side_effects \"%s\", \"%s~{memory}\" %s : (%s) -> (%s)"
+                .formatted(
+                        String.join("\\0A\\09", lines),
+                        constraints.stream().map(constraint -> constraint + ",").collect(joining()),
+                        Ssa.names(operands),
+                        Ssa.types(operands),
+                        count == 0 ? "" : result);
+        if (count == 0) {
+            ir.line(call);
+            return List.of();
+        }
+        return fields(ir.assign(result, call), count, each);
     }
 
     private static Type structure(List<Type> fields) {

@@ -102,7 +102,11 @@ public final class Knobs {
     public static final Count TILE_GROUP = count("matmul.group", STREAM.is(false));
     public static final Count TILE_SPLIT = count("matmul.split", STREAM.is(false));
     public static final Flag MATRIX_CORES = flag("matmul.matrix_cores", STREAM.is(false));
-    public static final Flag SWIZZLE = flag("matmul.swizzle", MATRIX_CORES.is(true));
+    public static final Flag WGMMA = flag("matmul.wgmma", MATRIX_CORES.is(true));
+    public static final Flag SWIZZLE = flag("matmul.swizzle", WGMMA.is(false));
+    public static final Flag TMA = flag("matmul.tma", WGMMA.is(true));
+    public static final Count TMA_BLOCKS = count("matmul.blocks", TMA.is(true));
+    public static final Flag MULTICAST = flag("matmul.multicast", TMA.is(true));
     public static final Flag ASYNC = flag("matmul.async", STREAM.is(false));
     public static final Count STAGES = count("matmul.stages", ASYNC.is(true));
 

@@ -3,6 +3,7 @@ package dev.hone.codegen.simt;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.model.Extent;
+import dev.hone.model.TensorMap;
 import dev.hone.model.TensorType;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -12,8 +13,13 @@ import java.util.Map;
  * A SIMT kernel with its arguments.
  *
  * @param arguments one for each of the kernel's parameters
+ * @param maps those that its copies of panels name. Only a GPU needs them
  */
-public record Launch(SimtKernel kernel, List<Argument> arguments) {
+public record Launch(SimtKernel kernel, List<Argument> arguments, List<TensorMap> maps) {
+    public Launch(SimtKernel kernel, List<Argument> arguments) {
+        this(kernel, arguments, List.of());
+    }
+
     /**
      * Where a parameter is found.
      *

@@ -34,6 +34,38 @@ public enum Intrinsic {
     /** 1, 2 or 4 words; the immediate 1 to transpose, or 0; the lane's shared address -> nothing. */
     STORE_MATRIX,
 
+    /**
+     * Four warps start a product of 64 x 64 by 64 x N, and then wait for the one before it. Both operands are
+     * {@linkplain dev.hone.model.TensorMap panels} in shared memory. N / 2 f32 of C; for A and for B, the immediate 1 if
+     * its lines run across K, or 0; A's address, and B's as the source -> N / 2 f32, which nothing but the next product
+     * or {@link #AWAIT_WGMMA} may read. Likewise the next.
+     */
+    WGMMA_F16,
+    WGMMA_BF16,
+    /** The last product's results -> the same, once it has ended. */
+    AWAIT_WGMMA,
+    /** Orders this thread's writes to shared memory before the products and panel copies that follow a barrier. */
+    FENCE_SHARED,
+    /**
+     * The immediate arrivals that each phase needs; the shared address of an mbarrier -> nothing. A whole warp makes
+     * this call with the same arguments, and it takes effect once. Likewise the next four.
+     */
+    INIT_MBARRIER,
+    /** Arrives, and has the phase wait for copies too. Their immediate bytes; an mbarrier's address -> nothing. */
+    EXPECT_BYTES,
+    /** The immediate 1, or the size of the cluster to arrive in each of its blocks; an mbarrier's address -> nothing. */
+    ARRIVE,
+    /** Waits for a phase to end. Its i32 parity; an mbarrier's address -> nothing. */
+    AWAIT_PHASE,
+    /**
+     * Starts to copy a panel, with zeros for what lies outside the tensor. As i64, the offset of an mbarrier in the
+     * destination's memory, the first element's coordinates, and the tensor's sizes and strides; the immediate number of
+     * the launch's tensor map, its rank, how many blocks of the cluster make this same call, and which of them reads for
+     * all; a shared address, and the tensor's start as the source -> nothing.
+     */
+    COPY_PANEL,
+    /** Makes clusters of an immediate number of consecutive blocks, which wait here for each other's new mbarriers. */
+    SYNC_CLUSTER,
     /** 2 words of A, 2 of B, 4 f32 of C -> 4 f32. Likewise the next two. */
     MFMA_16X16X16_F16,
     MFMA_16X16X16_BF16,

@@ -63,6 +63,7 @@ class StructureTest {
                 Intrinsic.COPY_ASYNC,
                 Intrinsic.COMMIT_COPIES,
                 Intrinsic.AWAIT_COPIES);
+        onlyGenerated.addAll(EnumSet.range(Intrinsic.WGMMA_F16, Intrinsic.SYNC_CLUSTER));
         assertThat(calls).map(Instruction.Call::intrinsic).containsAll(EnumSet.complementOf(onlyGenerated));
     }
 

@@ -74,7 +74,7 @@ public record TensorProgram(Graph graph) implements Program {
     public ScheduleSpace on(Device device, int threads) {
         return switch (device) {
             case CpuDevice cpu -> new CpuScheduler(graph, cpu, threads);
-            case GpuDevice gpu -> new GpuScheduler(Fusion.of(graph), gpu.architecture(), gpu.sharedBytes());
+            case GpuDevice gpu -> new GpuScheduler(Fusion.of(graph), gpu);
         };
     }
 

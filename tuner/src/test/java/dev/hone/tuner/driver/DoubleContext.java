@@ -6,11 +6,14 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
+import com.google.common.primitives.Ints;
+import dev.hone.model.Extent;
 import dev.hone.model.GpuCode;
 import dev.hone.model.GpuLaunch;
 import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
+import dev.hone.model.TensorMap;
 import dev.hone.model.TensorType;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -25,6 +28,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** A context of the CUDA double in this process. It is new, so that one test's fault stays with that test. */
@@ -68,9 +72,15 @@ final class DoubleContext implements AutoCloseable {
             upload(scratch, new byte[Integer.BYTES]);
         }
         for (GpuLaunch launch : code.launches()) {
-            List<Long> grid = launch.gridAt(size -> scalars.get(size.name()).get(JAVA_LONG_UNALIGNED, 0));
+            Function<Extent.Symbol, Long> sizes =
+                    size -> scalars.get(size.name()).get(JAVA_LONG_UNALIGNED, 0);
+            List<Long> grid = launch.gridAt(sizes);
             if (!grid.contains(0L)) {
-                launch(module, launch, grid, values);
+                List<MemorySegment> all = new ArrayList<>(values);
+                launch.maps()
+                        .forEach(map ->
+                                all.add(encode(map, values.get(map.slot()).get(JAVA_LONG, 0), sizes)));
+                launch(module, launch, grid, all);
             }
         }
         call("cuCtxSynchronize");
@@ -85,6 +95,25 @@ final class DoubleContext implements AutoCloseable {
         }
         return new DriverDouble.Ran(
                 outputs, mayFail ? download(scratch, Integer.BYTES).get(JAVA_INT, 0) : 0);
+    }
+
+    private MemorySegment encode(TensorMap map, long argument, Function<Extent.Symbol, Long> sizes) {
+        MemorySegment encoded = arena.allocate(TensorMap.BYTES, TensorMap.ALIGNMENT);
+        List<Object> arguments = new ArrayList<>(List.of(
+                encoded,
+                TensorMap.DATA_TYPE,
+                map.sizes().size(),
+                argument + map.offset().at(sizes)));
+        for (List<Extent> extents : List.of(map.sizes(), map.strides())) {
+            arguments.add(arena.allocateFrom(
+                    JAVA_LONG,
+                    extents.stream().mapToLong(extent -> extent.at(sizes)).toArray()));
+        }
+        Stream.of(TensorMap.BOX, TensorMap.STEPS)
+                .forEach(each -> arguments.add(arena.allocateFrom(JAVA_INT, Ints.toArray(each))));
+        arguments.addAll(TensorMap.MODES);
+        call("cuTensorMapEncodeTiled", arguments.toArray());
+        return encoded;
     }
 
     long load(String ptx) {

@@ -46,7 +46,10 @@ public final class GpuWorkshop {
     public static Pipeline assertRight(String source, Gpu gpu, Map<String, String> configuration) {
         Graph graph = Workshop.graph(source);
         Pipeline pipeline = new GpuScheduler(graph, gpu).lower(configuration);
-        String description = "%s%n%s %s".formatted(source, gpu, configuration);
+        return assertRight(graph, pipeline, gpu, "%s%n%s %s".formatted(source, gpu, configuration));
+    }
+
+    public static Pipeline assertRight(Graph graph, Pipeline pipeline, Gpu gpu, String description) {
         assertThat(pipeline.launches()).as(description).allSatisfy(launch -> assertFits(launch.kernel(), gpu));
         EmittedKernel checked = emulated(pipeline, gpu).checked();
         Outcome outcome = Workshop.trials(

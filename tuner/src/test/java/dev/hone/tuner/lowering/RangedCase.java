@@ -185,7 +185,7 @@ public record RangedCase(String source, List<Extent.Symbol> sizes, List<List<Lon
     }
 
     /** That of the function at one size, with the sizes as further inputs that the reference does not take. */
-    private Problem problem(List<Long> call, Optional<Gpu> gpu) {
+    public Problem problem(List<Long> call, Optional<Gpu> gpu) {
         List<String> names = sizes.stream().map(Extent.Symbol::name).toList();
         Map<String, Scalar> bindings = IntStream.range(0, names.size())
                 .boxed()

@@ -36,7 +36,17 @@ class CompiledMatmulTest {
 
     @Test
     void aLargeBf16ProductUsesTheMatrixCores() throws ToolFailure {
-        assertThat(defaultAssembly("bf16", Gpu.SM_90))
+        assertThat(assembly(
+                        GpuEmitter.emit(lower(matmul("bf16", LARGE, LARGE, LARGE), Gpu.SM_90, "wgmma=true"), Gpu.SM_90)
+                                .code(),
+                        Gpu.SM_90))
+                .contains(
+                        ".target sm_90a",
+                        "wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16",
+                        "cp.async.bulk.tensor.2d")
+                .doesNotContain("ld.global", ".local");
+        assertThat(defaultAssembly("bf16", Gpu.SM_100))
+                .contains(".target sm_90\n")
                 .contains("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32", "ldmatrix.sync.aligned.m8n8.x4.trans")
                 .contains("cp.async.cg", "st.global.v4")
                 .doesNotContain("cp.async.ca", "ld.global", ".local");
@@ -49,7 +59,9 @@ class CompiledMatmulTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             SM_90  | F32  | 130 | 132 | 36  | rows=128 columns=128 depth=8 warp_rows=64 warp_columns=64
-            SM_90  | BF16 | 130 | 264 | 248 | rows=128 columns=256 depth=64 warp_rows=64 warp_columns=64
+            SM_90  | BF16 | 130 | 264 | 248 | rows=128 columns=256 depth=64 warp_rows=64 warp_columns=64 wgmma=false
+            SM_90  | BF16 | 300 | 264 | 200 | rows=128 columns=256 wgmma=true stages=3 multicast=true blocks=4 split=1
+            SM_90  | F16  | 70  | 72  | 324 | rows=64 columns=128 wgmma=true split=1
             SM_90  | F16  | 33  | 35  | 77  | depth=16 swizzle=false split=2
             SM_86  | F16  | 40  | 72  | 64  | depth=32
             SM_100 | F32  | 40  | 72  | 36  | split=2

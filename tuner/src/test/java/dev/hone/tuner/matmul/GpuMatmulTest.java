@@ -9,6 +9,7 @@ import dev.hone.codegen.schedule.gpu.GpuScheduler;
 import dev.hone.codegen.simt.Pipeline;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import dev.hone.testing.Seeds;
 import dev.hone.tuner.Workshop;
 import dev.hone.tuner.lowering.GpuWorkshop;
@@ -77,6 +78,18 @@ class GpuMatmulTest {
         Seeds.forEach(TRIALS, (_, random) -> checkRandomMatmul(random));
     }
 
+    @Test
+    @Tag(Seeds.TAG)
+    void anyProductIsRightInWarpgroups() {
+        Seeds.forEach(1, (_, random) -> {
+            String source = RandomProduct.forWarpgroups(random).source();
+            Map<String, String> configuration =
+                    anyOf(new GpuScheduler(Workshop.graph(source), Gpu.SM_90).knobs(), random);
+            configuration.putAll(RandomProduct.WARPGROUPS);
+            GpuWorkshop.assertRight(source, Gpu.SM_90, configuration);
+        });
+    }
+
     private static void checkRandomMatmul(Random random) {
 
         String source = new RandomProduct(random).source();
@@ -123,8 +136,9 @@ class GpuMatmulTest {
 
         for (int rows : List.of(4096, 16, 3)) {
             String source = matmul(type, rows, 4096, 4096).replace("-> i8", "-> i32");
-            GpuScheduler schedule =
-                    new GpuScheduler(Fusion.of(Workshop.graph(source)), Gpu.SM_90, Gpu.MIN_SHARED_BYTES);
+            GpuScheduler schedule = new GpuScheduler(
+                    Fusion.of(Workshop.graph(source)),
+                    new GpuDevice("small", "", Gpu.SM_90, "", Gpu.MIN_SHARED_BYTES, 0));
             List<Tunable> knobs = schedule.knobs();
             Consumer<Map<String, String>> check =
                     configuration -> assertThat(schedule.lower(configuration).launches())

@@ -1,6 +1,7 @@
 package dev.hone.tuner.matmul;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 
 /** The source of a function {@code f} with one small matmul or convolution. */
@@ -8,12 +9,27 @@ public final class RandomProduct {
     private static final List<String> TYPES =
             List.of("f32", "f32", "f32", "bf16", "bf16", "bf16", "f16", "f16", "f64", "i8", "i16", "u32", "i64");
 
+    /** The knobs that call for {@code wgmma}, with so few blocks that each takes several tiles. */
+    public static final Map<String, String> WARPGROUPS = Map.of(
+            "matmul.stream", "false", "matmul.matrix_cores", "true", "matmul.wgmma", "true", "matmul.blocks", "2");
+
     private final Random random;
     private final String type;
+    private final boolean aligned;
 
     public RandomProduct(Random random) {
+        this(random, false);
+    }
+
+    private RandomProduct(Random random, boolean aligned) {
         this.random = random;
-        type = pick(TYPES);
+        this.aligned = aligned;
+        type = pick(aligned ? List.of("f16", "bf16") : TYPES);
+    }
+
+    /** Of 16-bit floats, with sizes that are multiples of a vector, so that most suit {@link #WARPGROUPS}. */
+    public static RandomProduct forWarpgroups(Random random) {
+        return new RandomProduct(random, true);
     }
 
     public String source() {
@@ -86,6 +102,9 @@ public final class RandomProduct {
     }
 
     private int size() {
+        if (aligned) {
+            return 8 * (1 + random.nextInt(18));
+        }
         return random.nextInt(3) == 0 ? 1 + random.nextInt(70) : pick(List.of(1, 3, 8, 16, 24, 32, 36, 40, 64, 72));
     }
 

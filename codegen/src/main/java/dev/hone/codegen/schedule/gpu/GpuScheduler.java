@@ -18,6 +18,7 @@ import dev.hone.codegen.simt.gpu.GpuEmitter;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Value;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuDevice;
 import java.util.List;
 import java.util.Map;
 
@@ -28,18 +29,20 @@ public final class GpuScheduler extends Scheduler<StageKernels, Pipeline> {
 
     private final Gpu gpu;
     private final long maxSharedBytes;
+    private final boolean warpgroups;
 
     private final StorageTypes storage;
 
     public GpuScheduler(Graph graph, Gpu gpu) {
-        this(Fusion.of(graph), gpu, gpu.sharedBytes());
+        this(Fusion.of(graph), GpuDevice.anyOf(gpu));
     }
 
-    /** For a card that gives a block some shared memory. What it has beyond the architecture's is not used. */
-    public GpuScheduler(Fusion unfused, Gpu gpu, long cardSharedBytes) {
+    /** The shared memory that the card has beyond the architecture's is not used. */
+    public GpuScheduler(Fusion unfused, GpuDevice card) {
         super(unfused);
-        this.gpu = gpu;
-        maxSharedBytes = Math.clamp(cardSharedBytes, Gpu.MIN_SHARED_BYTES, gpu.sharedBytes());
+        gpu = card.architecture();
+        warpgroups = gpu.has(Gpu.Feature.WARPGROUPS) && card.runsExactCode();
+        maxSharedBytes = Math.clamp(card.sharedBytes(), Gpu.MIN_SHARED_BYTES, gpu.sharedBytes());
 
         storage = new StorageTypes(unfused());
     }
@@ -107,7 +110,7 @@ public final class GpuScheduler extends Scheduler<StageKernels, Pipeline> {
             }
 
             private GpuOptions options(Choices choices) {
-                return new GpuOptions(gpu, maxSharedBytes, storage, choices, mode);
+                return new GpuOptions(gpu, maxSharedBytes, warpgroups, storage, choices, mode);
             }
         };
     }

@@ -39,7 +39,9 @@ public final class MatrixChecks {
                     MMA_16X8X16_F16_F32,
                     MMA_16X8X16_BF16_F32,
                     LOAD_MATRIX,
-                    STORE_MATRIX -> OptionalInt.of(WARP);
+                    STORE_MATRIX,
+                    WGMMA_F16,
+                    WGMMA_BF16 -> OptionalInt.of(WARP);
             case MFMA_16X16X16_F16, MFMA_16X16X16_BF16, MFMA_16X16X32_FP8, MFMA_32X32X8_BF16 -> OptionalInt.of(WAVE);
             default -> OptionalInt.empty();
         };

@@ -52,7 +52,9 @@ public final class CpuLaunch {
         SimtKernel kernel = launch.kernel();
         SimtKernel expanded = Emulation.expand(launch, arithmetic);
         reports = !new ReportTable(expanded).isEmpty();
+        // A warp that waits for an mbarrier lets the others run.
         wave = Barriers.areUniform(kernel)
+                        && kernel.calls(Intrinsic.AWAIT_PHASE).findAny().isEmpty()
                 ? OptionalInt.empty()
                 : OptionalInt.of(kernel.all(Instruction.Call.class).anyMatch(CpuLaunch::spansWave) ? WAVE : width);
         if (wave.isPresent()) {

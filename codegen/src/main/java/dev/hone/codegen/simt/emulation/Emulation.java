@@ -44,15 +44,17 @@ public final class Emulation {
         SimtKernel kernel = launch.kernel();
         RawBuffers buffers = new RawBuffers(kernel);
         AsyncCopies copies = new AsyncCopies(kernel);
+        WarpgroupProducts products = new WarpgroupProducts(kernel);
+        PanelCopies panels = new PanelCopies();
         SimtKernel expanded = kernel.rewrite(instruction -> {
             if (!(instruction instanceof Instruction.Call call)) {
                 return List.of(instruction);
             }
             Replacement code = new Replacement(call, kernel.geometry());
-            emulate(call, code, buffers, copies, arithmetic);
+            emulate(call, code, buffers, copies, products, panels, arithmetic);
             return code.take();
         });
-        return expanded.startingWith(copies.declarations());
+        return expanded.startingWith(copies.declarations()).startingWith(products.declarations());
     }
 
     private static void emulate(
@@ -60,6 +62,8 @@ public final class Emulation {
             Replacement code,
             RawBuffers buffers,
             AsyncCopies copies,
+            WarpgroupProducts products,
+            PanelCopies panels,
             MatrixArithmetic arithmetic) {
         switch (call.intrinsic()) {
             case SHUFFLE -> new Shuffle(code).fromPosition();
@@ -76,6 +80,14 @@ public final class Emulation {
             case AWAIT_COPIES -> copies.await(code);
             case LOAD_MATRIX -> MatrixTransfer.load(code);
             case STORE_MATRIX -> MatrixTransfer.store(code);
+            case WGMMA_F16 -> products.start(code, arithmetic, FragmentPacking.F16);
+            case WGMMA_BF16 -> products.start(code, arithmetic, FragmentPacking.BF16);
+            case AWAIT_WGMMA -> products.await(code);
+            case INIT_MBARRIER -> panels.initialize(code);
+            case EXPECT_BYTES -> panels.expectBytes(code);
+            case ARRIVE -> panels.arrive(code);
+            case AWAIT_PHASE -> panels.await(code);
+            case COPY_PANEL -> panels.start(code);
             case MFMA_16X16X16_F16 -> MatrixProduct.mfma16(code, arithmetic, FragmentPacking.F16);
             case MFMA_16X16X16_BF16 -> MatrixProduct.mfma16(code, arithmetic, FragmentPacking.BF16);
             case MFMA_16X16X32_FP8 -> MatrixProduct.mfma16(code, arithmetic, FragmentPacking.FP8);
@@ -91,7 +103,7 @@ public final class Emulation {
             case DATA_PARALLEL_MOVE -> LaneMove.dataParallel(code, call);
             case PACK_FP8 -> Float8.E4M3.pack(code);
             case PACK_BF8 -> Float8.E5M2.pack(code);
-            case WAIT_COUNT, SCHEDULE_BARRIER, SCHEDULE_GROUP_BARRIER, SET_PRIORITY -> {}
+            case FENCE_SHARED, SYNC_CLUSTER, WAIT_COUNT, SCHEDULE_BARRIER, SCHEDULE_GROUP_BARRIER, SET_PRIORITY -> {}
             case SET_VECTOR_SKIP ->
                 throw code.refusal(
                         "`v_setvskip` cannot be emulated",

@@ -14,6 +14,7 @@ import dev.hone.codegen.simt.warp.WarpAnalysis;
 import dev.hone.codegen.simt.warp.WarpFacts;
 import dev.hone.frontend.simt.Geometry;
 import dev.hone.frontend.simt.Instruction;
+import dev.hone.frontend.simt.Intrinsic;
 import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.SimtKernel;
@@ -25,6 +26,7 @@ import dev.hone.model.Gpu;
 import dev.hone.model.GpuCode;
 import dev.hone.model.GpuLaunch;
 import dev.hone.model.Signature;
+import dev.hone.model.TensorMap;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -32,6 +34,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Emits a function for each launch. Its block has one dimension, since threads know only their position in it. */
 public final class GpuEmitter {
@@ -90,20 +93,35 @@ public final class GpuEmitter {
         long scratchBytes = checks.isEmpty() && pipeline.temporaries().isEmpty()
                 ? 0
                 : Pipeline.HEADER_BYTES + pipeline.temporaryBytes();
+        boolean exact = Stream.concat(unguarded.keySet().stream(), guarded.keySet().stream())
+                .anyMatch(launch ->
+                        launch.kernel().calls(Intrinsic.AWAIT_WGMMA).findAny().isPresent());
         return new EmittedKernel(
-                new GpuCode(gpu, module.text(), scratchBytes, List.copyOf(launches)), List.copyOf(checks), List.of());
+                new GpuCode(gpu, module.text(), scratchBytes, List.copyOf(launches), exact),
+                List.copyOf(checks),
+                List.of());
     }
 
     private static GpuLaunch emptyUnless(Extent enabled, GpuLaunch launch) {
         List<Extent> grid = new ArrayList<>(launch.grid());
         grid.set(0, grid.getFirst().times(enabled));
         return new GpuLaunch(
-                launch.function(), List.copyOf(grid), launch.block(), launch.sharedBytes(), launch.mayFail());
+                launch.function(),
+                List.copyOf(grid),
+                launch.block(),
+                launch.sharedBytes(),
+                launch.mayFail(),
+                launch.maps());
     }
 
     /** @param checks those of the earlier launches, to which this one's are added */
     private GpuLaunch define(GpuModule module, List<Diagnostic> checks) {
-        String function = module.kernel(parameters(), geometry.threads(), (ir, arguments) -> {
+        long cluster = kernel.calls(Intrinsic.SYNC_CLUSTER)
+                .mapToLong(call -> call.immediates().getFirst())
+                .findAny()
+                .orElse(1);
+        String function = module.kernel(parameters(), geometry.threads(), cluster, (ir, all) -> {
+            List<Ssa> arguments = all.subList(0, all.size() - launch.maps().size());
             GpuOperations operations = new GpuOperations(ir);
             Ssa thread = operations.thread(gpu.vendor(), geometry.threads());
             WarpAnalysis analysis = new WarpAnalysis(kernel, gpu.warp());
@@ -114,14 +132,34 @@ public final class GpuEmitter {
             RuntimeChecks failures = new RuntimeChecks(gpu, kernel, arguments.getLast(), checks);
             failures.endIfEarlierFailed(ir);
             bind(operations, arguments, terms, memories);
-            IntrinsicCalls calls = new IntrinsicCalls(ir, gpu, terms, memories);
+            IntrinsicCalls calls =
+                    new IntrinsicCalls(ir, gpu, terms, memories, all.subList(arguments.size(), all.size()));
             new InstructionEmitter(
                             ir, analysis, new Unrolling(analysis), terms, memories, calls, failures, uniformBarriers)
                     .emit(kernel.body(), ActiveMask.atEntry(ir, gpu, thread, geometry.threads()));
             sharedBytes = memories.sharedBytes();
             mayFail = failures.any();
         });
-        return new GpuLaunch(function, geometry.grid(), geometry.block(), sharedBytes, mayFail);
+        return new GpuLaunch(
+                function,
+                geometry.grid(),
+                geometry.block(),
+                sharedBytes,
+                mayFail,
+                launch.maps().stream().map(this::inArgument).toList());
+    }
+
+    /** The function gets one pointer for all temporaries. */
+    private TensorMap inArgument(TensorMap map) {
+        int given = pipeline.signature().parameters().size();
+        return map.slot() < given
+                ? map
+                : new TensorMap(given, map.offset().plus(scratchOffset(map.slot())), map.sizes(), map.strides());
+    }
+
+    private long scratchOffset(int slot) {
+        int given = pipeline.signature().parameters().size();
+        return Pipeline.HEADER_BYTES + pipeline.temporaries().get(slot - given).offset();
     }
 
     /** LLVM would carry what a thread knows of an exclusive buffer across a barrier, at which others' writes arrive. */
@@ -137,6 +175,7 @@ public final class GpuEmitter {
                                     Gpu.ALIGNMENT, !meets || !writtenSlots.contains(parameters.size())));
         }
         parameters.add(GpuModule.Parameter.buffer(Gpu.ALIGNMENT, !meets));
+        launch.maps().forEach(_ -> parameters.add(GpuModule.Parameter.tensorMap()));
         return parameters;
     }
 
@@ -152,12 +191,8 @@ public final class GpuEmitter {
         int given = pipeline.signature().parameters().size();
         for (int index = 0; index < launch.arguments().size(); index++) {
             int slot = launch.arguments().get(index).slot();
-            Ssa argument = slot < given
-                    ? arguments.get(slot)
-                    : operations.plus(
-                            arguments.getLast(),
-                            Pipeline.HEADER_BYTES
-                                    + pipeline.temporaries().get(slot - given).offset());
+            Ssa argument =
+                    slot < given ? arguments.get(slot) : operations.plus(arguments.getLast(), scratchOffset(slot));
             boolean isAddress = argument.type().equals(GpuOperations.GLOBAL);
             switch (kernel.parameters().get(index)) {
                 case SimtKernel.BufferParameter buffer

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /** Hands each call to its vendor's instructions, or refuses it for a GPU that has none for it. */
-record IntrinsicCalls(Ir ir, Gpu gpu, TermEmitter terms, Memories memories) {
+record IntrinsicCalls(Ir ir, Gpu gpu, TermEmitter terms, Memories memories, List<Ssa> maps) {
     private static final Predicate<Gpu> NVIDIA = madeBy(Gpu.Vendor.CUDA);
     private static final Predicate<Gpu> AMD = madeBy(Gpu.Vendor.HIP);
 
@@ -43,6 +43,16 @@ record IntrinsicCalls(Ir ir, Gpu gpu, TermEmitter terms, Memories memories) {
             }
             case COMMIT_COPIES -> orderCopies(site, "llvm.nvvm.cp.async.commit.group");
             case AWAIT_COPIES -> orderCopies(site, "llvm.nvvm.cp.async.wait.group");
+            case WGMMA_F16 -> hopper(site).multiply("f16");
+            case WGMMA_BF16 -> hopper(site).multiply("bf16");
+            case AWAIT_WGMMA -> hopper(site).awaitProducts();
+            case FENCE_SHARED -> hopper(site).fenceShared();
+            case INIT_MBARRIER -> hopper(site).initializeBarrier();
+            case EXPECT_BYTES -> hopper(site).expectBytes();
+            case ARRIVE -> hopper(site).arrive();
+            case AWAIT_PHASE -> hopper(site).awaitPhase();
+            case COPY_PANEL -> hopper(site).copyPanel(maps);
+            case SYNC_CLUSTER -> hopper(site).synchronizeCluster();
             case MFMA_16X16X16_F16 -> amd(site, "mfma_16x16x16_f16_f32", AMD).multiply("16x16x16f16", Type.F16);
             case MFMA_16X16X16_BF16 -> amd(site, "mfma_16x16x16_bf16_f32", AMD).multiply("16x16x16bf16.1k", Type.I16);
             case MFMA_32X32X8_BF16 -> amd(site, "mfma_32x32x8_bf16_f32", AMD).multiply("32x32x8bf16.1k", Type.I16);
@@ -82,6 +92,11 @@ record IntrinsicCalls(Ir ir, Gpu gpu, TermEmitter terms, Memories memories) {
     private NvidiaCalls nvidia(CallSite site, String name, Predicate<Gpu> having) {
         require(site, "al.nvvm." + name, having);
         return new NvidiaCalls(site);
+    }
+
+    private HopperCalls hopper(CallSite site) {
+        require(site, "wgmma", having(Gpu.Feature.WARPGROUPS));
+        return new HopperCalls(site);
     }
 
     private AmdCalls amd(CallSite site, String name, Predicate<Gpu> having) {

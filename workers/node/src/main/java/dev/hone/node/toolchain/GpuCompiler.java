@@ -6,6 +6,7 @@ import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import dev.hone.model.Code;
 import dev.hone.model.Gpu;
+import dev.hone.model.GpuCode;
 import dev.hone.model.HoneException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -31,9 +32,12 @@ public record GpuCompiler(Toolchain toolchain, Gpu gpu) {
     private static final List<String> TRANSLATE = List.of("mlir-translate", "--mlir-to-llvmir");
     private static final List<String> LINK = List.of("ld.lld", "-shared", "-z", "defs");
 
+    /** The first version of PTX, times ten, with a target for one architecture alone. CUDA 12.0 has it. */
+    private static final int FIRST_EXACT_PTX = 80;
+
     /** Everything about the toolchain that can change an image. */
     public String fingerprint() {
-        return "LLVM " + toolchain.version() + " " + List.of(LOWER, optimize(), generate());
+        return "LLVM " + toolchain.version() + " " + List.of(LOWER, optimize(false), generate(false));
     }
 
     /** PTX text with no final NUL, or a linked code object. The directory is left as it was found. */
@@ -50,7 +54,7 @@ public record GpuCompiler(Toolchain toolchain, Gpu gpu) {
             Path object = directory.resolve("kernels.o");
             Path linked = directory.resolve("kernels.hsaco");
             try {
-                compile(code, with(generate(), "--filetype=obj", "-o", object.toString()));
+                compile(code, with(generate(false), "--filetype=obj", "-o", object.toString()));
                 toolchain.run("", List.of(with(LINK, "-o", linked.toString(), object.toString())));
                 return Files.readAllBytes(linked);
             } finally {
@@ -62,41 +66,45 @@ public record GpuCompiler(Toolchain toolchain, Gpu gpu) {
     }
 
     public String llvm(Code code) throws ToolFailure {
-        return toolchain.run(code.mlir(), List.of(LOWER, TRANSLATE, with(optimize(), "-S")));
+        return toolchain.run(code.mlir(), List.of(LOWER, TRANSLATE, with(optimize(isExact(code)), "-S")));
     }
 
     /** PTX, or AMD's assembly language. */
     public String assembly(Code code) throws ToolFailure {
-        return compile(code, generate());
+        return compile(code, generate(isExact(code)));
     }
 
     private String compile(Code code, List<String> generate) throws ToolFailure {
-        return toolchain.run(code.mlir(), List.of(LOWER, TRANSLATE, with(optimize(), "-f"), generate));
+        return toolchain.run(code.mlir(), List.of(LOWER, TRANSLATE, with(optimize(isExact(code)), "-f"), generate));
     }
 
     /**
      * Forming vectors moves a thread's loads down to their uses, past the stores between. Only a GPU that computes
      * on pairs of f32 has something to gain by it.
      */
-    private List<String> optimize() {
-        return with(List.of("opt", "-O3", "--vectorize-slp=" + gpu.has(Gpu.Feature.PACKED_F32)), target());
+    private List<String> optimize(boolean exact) {
+        return with(List.of("opt", "-O3", "--vectorize-slp=" + gpu.has(Gpu.Feature.PACKED_F32)), target(exact));
     }
 
-    private List<String> generate() {
-        return with(List.of("llc", "-O3"), target());
+    private List<String> generate(boolean exact) {
+        return with(List.of("llc", "-O3"), target(exact));
     }
 
-    /** In PTX, addresses of shared and local memory take 32 bits. */
-    private String[] target() {
+    private static boolean isExact(Code code) {
+        return code instanceof GpuCode own && own.exact();
+    }
+
+    /** In PTX, addresses of shared and local memory take 32 bits. A target that no later card runs ends in an a. */
+    private String[] target(boolean exact) {
         List<String> options = switch (gpu.vendor()) {
             case CUDA ->
                 List.of(
                         "-mtriple=nvptx64-nvidia-cuda",
-                        "-mattr=+ptx" + gpu.codeVersion(),
+                        "-mattr=+ptx" + Math.max(gpu.codeVersion(), exact ? FIRST_EXACT_PTX : 0),
                         "--nvptx-short-ptr",
                         "-target-abi=shortptr");
             case HIP -> List.of("-mtriple=amdgcn-amd-amdhsa", "--amdhsa-code-object-version=" + gpu.codeVersion());
         };
-        return with(options, "-mcpu=" + gpu.processor()).toArray(String[]::new);
+        return with(options, "-mcpu=" + gpu.processor() + (exact ? "a" : "")).toArray(String[]::new);
     }
 }

@@ -4,6 +4,7 @@ import dev.hone.model.DriverFunction;
 import dev.hone.model.Extent;
 import dev.hone.model.Failure;
 import dev.hone.model.GpuLaunch;
+import dev.hone.model.TensorMap;
 import dev.hone.model.Usage;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -11,6 +12,7 @@ import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** A kernel on a GPU, whose launches are all known to fit. */
 public final class LoadedModule {
@@ -53,8 +55,8 @@ public final class LoadedModule {
                             arena.allocateFrom(ValueLayout.JAVA_LONG, log.address(), LOG_BYTES))
                     : driver.readLong(DriverFunction.LOAD_MODULE, code);
         } catch (DriverException error) {
-            if (error.status() == driver.value(Constant.INVALID_CODE)
-                    || error.status() == driver.value(Constant.INVALID_IMAGE)) {
+            if (Stream.of(Constant.INVALID_CODE, Constant.INVALID_IMAGE, Constant.WRONG_ARCHITECTURE)
+                    .anyMatch(refusal -> error.status() == driver.value(refusal))) {
                 throw new KernelFault(Failure.Kind.COMPILE, (error.getMessage() + "\n" + log.getString(0)).strip());
             }
             throw error;
@@ -94,7 +96,7 @@ public final class LoadedModule {
      * What one call is given.
      *
      * @param table points to the value of each argument
-     * @param sizes the ranged ones, from which the grids follow
+     * @param sizes the ranged ones, from which the grids and the tensor maps follow
      */
     public record Arguments(MemorySegment table, Function<Extent.Symbol, Long> sizes) {}
 
@@ -112,6 +114,54 @@ public final class LoadedModule {
         if (grid.contains(0L)) {
             return;
         }
+        if (launch.maps().isEmpty()) {
+            launch(index, grid, arguments.table);
+            return;
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            long count = arguments.table.byteSize() / Long.BYTES;
+            MemorySegment table = arena.allocate(
+                            ValueLayout.ADDRESS, count + launch.maps().size())
+                    .copyFrom(arguments.table);
+            for (TensorMap map : launch.maps()) {
+                table.setAtIndex(ValueLayout.ADDRESS, count++, encode(arena, map, arguments));
+            }
+            launch(index, grid, table);
+        }
+    }
+
+    private MemorySegment encode(Arena arena, TensorMap map, Arguments arguments) {
+        Function<List<Extent>, MemorySegment> longs = extents -> arena.allocateFrom(
+                ValueLayout.JAVA_LONG,
+                extents.stream().mapToLong(extent -> extent.at(arguments.sizes)).toArray());
+        long start = arguments
+                .table
+                .getAtIndex(ValueLayout.ADDRESS, map.slot())
+                .reinterpret(Long.BYTES)
+                .get(ValueLayout.JAVA_LONG, 0);
+        MemorySegment encoded = arena.allocate(TensorMap.BYTES, TensorMap.ALIGNMENT);
+        List<Object> given = new ArrayList<>(List.of(
+                encoded,
+                TensorMap.DATA_TYPE,
+                map.sizes().size(),
+                start + map.offset().at(arguments.sizes),
+                longs.apply(map.sizes()),
+                longs.apply(map.strides()),
+                ints(arena, TensorMap.BOX),
+                ints(arena, TensorMap.STEPS)));
+        given.addAll(TensorMap.MODES);
+        driver.call(DriverFunction.ENCODE_TENSOR_MAP, given.toArray());
+        return encoded;
+    }
+
+    private static MemorySegment ints(Arena arena, List<Integer> values) {
+        return arena.allocateFrom(
+                ValueLayout.JAVA_INT,
+                values.stream().mapToInt(Integer::intValue).toArray());
+    }
+
+    private void launch(int index, List<Long> grid, MemorySegment table) {
+        GpuLaunch launch = launches.get(index);
         driver.call(
                 DriverFunction.LAUNCH,
                 functions.get(index),
@@ -123,7 +173,7 @@ public final class LoadedModule {
                 launch.block().get(2).intValue(),
                 (int) launch.sharedBytes(),
                 context.stream(),
-                arguments.table,
+                table,
                 MemorySegment.NULL);
     }
 }

@@ -4,8 +4,13 @@ import dev.hone.codegen.schedule.Choices;
 import dev.hone.codegen.schedule.Knobs;
 import dev.hone.model.Gpu;
 
-/** What a stage's choices rest on. */
-public record GpuOptions(Gpu gpu, long maxSharedBytes, StorageTypes storage, Choices choices, Mode mode) {
+/**
+ * What a stage's choices rest on.
+ *
+ * @param warpgroups whether the card has them, and not only the architecture that it is compiled for
+ */
+public record GpuOptions(
+        Gpu gpu, long maxSharedBytes, boolean warpgroups, StorageTypes storage, Choices choices, Mode mode) {
     public enum Mode {
         TUNED,
         /** With no vectors, shuffles or shared memory, so that it fits any device. */
@@ -17,7 +22,12 @@ public record GpuOptions(Gpu gpu, long maxSharedBytes, StorageTypes storage, Cho
     /** For a step that runs in one block, where nothing is tuned. */
     public GpuOptions forSingleBlock() {
         return new GpuOptions(
-                gpu, maxSharedBytes, storage, Choices.defaults(), mode == Mode.PLAIN ? mode : Mode.SINGLE_BLOCK);
+                gpu,
+                maxSharedBytes,
+                warpgroups,
+                storage,
+                Choices.defaults(),
+                mode == Mode.PLAIN ? mode : Mode.SINGLE_BLOCK);
     }
 
     public boolean isPlain() {

@@ -85,9 +85,13 @@ public final class KernelBuilder extends InstructionWriter {
 
     /** Aligned for the widest access. */
     public Memory shared(String name, long bytes) {
+        return shared(name, bytes, Gpu.ALIGNMENT);
+    }
+
+    public Memory shared(String name, long bytes, long alignment) {
         return sharedArrays.computeIfAbsent(
                 new SharedArray(arraysInSection++, bytes),
-                _ -> new Memory(name, Memory.Space.SHARED, bytes, Gpu.ALIGNMENT));
+                _ -> new Memory(name, Memory.Space.SHARED, bytes, alignment));
     }
 
     /** The value of the thread whose index differs in the bits of {@code mask}. The whole warp must be here. */
@@ -110,6 +114,11 @@ public final class KernelBuilder extends InstructionWriter {
         return new Address(
                 start.memory(),
                 Indices.sum(Indices.product(position, buffer.stored().bytes()), start.offset()));
+    }
+
+    /** Gives the launch a {@link dev.hone.model.TensorMap} that starts at an element of a buffer, and returns its number. */
+    public int tensorMap(GlobalBuffer buffer, Extent start, List<Extent> sizes, List<Extent> strides) {
+        return bindings.addMap(buffer, start.times(buffer.stored().bytes()), sizes, strides);
     }
 
     /** Consecutive elements in one access, as they are stored. */

@@ -14,7 +14,9 @@ import dev.hone.frontend.simt.SimtKernel;
 import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.Roles;
 import dev.hone.model.ElementType;
+import dev.hone.model.Extent;
 import dev.hone.model.Gpu;
+import dev.hone.model.TensorMap;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,6 +31,7 @@ final class LaunchParameters {
 
     private final Map<GlobalBuffer.Argument, Register> scalars = new LinkedHashMap<>();
     private final Map<GlobalBuffer.Place, Memory> memories = new LinkedHashMap<>();
+    private final List<TensorMap> maps = new ArrayList<>();
     private boolean usesScratch;
 
     LaunchParameters(PipelineBuilder pipeline, boolean manySteps) {
@@ -59,6 +62,12 @@ final class LaunchParameters {
         return new Address(memories.computeIfAbsent(buffer.place(), _ -> global(name)), Indices.of(0));
     }
 
+    /** Returns the map's number. */
+    int addMap(GlobalBuffer buffer, Extent offset, List<Extent> sizes, List<Extent> strides) {
+        maps.add(new TensorMap(pipeline.argument(buffer.place()).slot(), offset, sizes, strides));
+        return maps.size() - 1;
+    }
+
     Launch launch(Geometry geometry, List<Instruction> body) {
         if (usesScratch) {
             memories.put(new GlobalBuffer.Temporary(pipeline.allScratch()), scratch.orElseThrow());
@@ -85,7 +94,10 @@ final class LaunchParameters {
             parameters.add(new SimtKernel.SizeParameter(symbol));
             arguments.add(argument);
         });
-        return new Launch(new SimtKernel(List.copyOf(parameters), geometry, body, List.of()), List.copyOf(arguments));
+        return new Launch(
+                new SimtKernel(List.copyOf(parameters), geometry, body, List.of()),
+                List.copyOf(arguments),
+                List.copyOf(maps));
     }
 
     private static Memory global(String name) {

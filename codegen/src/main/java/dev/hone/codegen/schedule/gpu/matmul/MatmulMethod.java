@@ -7,7 +7,7 @@ import dev.hone.frontend.simt.Term;
 import dev.hone.model.Extent;
 
 /** A way to compute a matmul in launches of its own: one for the sums, and a second if K is split. */
-sealed interface MatmulMethod extends StageKernels permits Tiling, SkinnyMatmul {
+sealed interface MatmulMethod extends StageKernels permits Tiling, TmaTiling, SkinnyMatmul {
     MatmulOperands operands();
 
     /** Into how many parts it cuts K. Each has sums of its own. */

@@ -9,6 +9,7 @@ import dev.hone.codegen.schedule.gpu.kernel.Formulas;
 import dev.hone.codegen.schedule.gpu.kernel.GlobalBuffer;
 import dev.hone.codegen.schedule.gpu.kernel.Indices;
 import dev.hone.codegen.schedule.gpu.kernel.StorageTypes;
+import dev.hone.frontend.scalar.ScalarOp;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
@@ -39,7 +40,8 @@ record MatmulOperand(
     /** Where an element is, unless it is a zero that is not {@code stored}. */
     record Place(Address address, Term stored) {}
 
-    static MatmulOperand of(Formula formula, int outerLoop, int kLoop, Extent extent, Extent k, StorageTypes storage) {
+    static MatmulOperand of(Formula given, int outerLoop, int kLoop, Extent extent, Extent k, StorageTypes storage) {
+        Formula formula = withoutWidening(given);
         boolean alongK = extent.is(1) || (!k.is(1) && contiguity(formula, kLoop) >= contiguity(formula, outerLoop));
         int loop = alongK ? kLoop : outerLoop;
         int width = formula.loads()
@@ -60,6 +62,18 @@ record MatmulOperand(
                 alongK,
                 (int) Long.lowestOneBit(width | MAX_WIDTH | (alongK ? k : extent).factor()),
                 loaded);
+    }
+
+    /** A 16-bit float is held in f32 anyway, so a load that is cast to f32 is only a load. */
+    private static Formula withoutWidening(Formula formula) {
+        return formula.terms().getLast()
+                                instanceof Formula.Apply(ElementType type, ScalarOp function, List<Integer> operands)
+                        && function == ScalarOp.CAST
+                        && type == ElementType.F32
+                        && formula.terms().get(operands.getFirst()) instanceof Load load
+                        && load.type().isHalf()
+                ? formula.computing(operands.getFirst())
+                : formula;
     }
 
     /** Whether neighbours along a loop are decoded from the same elements. */

@@ -1,8 +1,10 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
 import dev.hone.codegen.schedule.gpu.kernel.KernelBuilder;
+import dev.hone.frontend.simt.Memory;
 import dev.hone.model.ElementType;
 import dev.hone.model.Gpu;
+import dev.hone.model.TensorMap;
 
 /**
  * What multiplies the tiles.
@@ -13,6 +15,7 @@ record MatmulUnit(Kind kind, ElementType element) {
     enum Kind {
         SCALAR,
         MMA,
+        WGMMA,
         MFMA
     }
 
@@ -27,10 +30,11 @@ record MatmulUnit(Kind kind, ElementType element) {
         };
     }
 
-    WarpMatmul core(KernelBuilder kernel, WarpTile warp) {
+    WarpMatmul core(KernelBuilder kernel, WarpTile warp, Memory shared) {
         return switch (kind) {
             case SCALAR -> new ScalarWarpMatmul(kernel, warp, element);
             case MMA -> new MmaWarpMatmul(kernel, warp, element);
+            case WGMMA -> new WarpgroupMatmul(kernel, warp, shared);
             case MFMA -> new MfmaWarpMatmul(kernel, warp, element);
         };
     }
@@ -43,21 +47,27 @@ record MatmulUnit(Kind kind, ElementType element) {
         return switch (kind) {
             case SCALAR -> 4;
             case MMA -> 16;
+            case WGMMA -> TensorMap.PANEL;
             case MFMA -> MfmaWarpMatmul.STEP;
         };
+    }
+
+    /** The slots that it may be reading when a block passes its barrier. */
+    int busySlots() {
+        return kind == Kind.WGMMA ? 2 : 1;
     }
 
     /** Whether it reads an operand from lines that run along K. */
     boolean readsAlongK(MatmulOperand operand) {
         return switch (kind) {
             case SCALAR -> false;
-            case MMA -> operand.alongK();
+            case MMA, WGMMA -> operand.alongK();
             case MFMA -> true;
         };
     }
 
     /** The bytes by which rows of sums must shift against the banks, for lanes that write them together. */
     long sumPadding() {
-        return kind == Kind.MMA ? 2 * SharedTile.CHUNK : SharedTile.CHUNK;
+        return kind == Kind.MMA || kind == Kind.WGMMA ? 2 * SharedTile.CHUNK : SharedTile.CHUNK;
     }
 }

@@ -92,6 +92,11 @@ final class MmaWarpMatmul implements WarpMatmul {
 
     @Override
     public List<Run> runs() {
+        return runs(warp, sums);
+    }
+
+    /** The sums are by strips, and then four for each 8 columns. */
+    static List<Run> runs(WarpTile warp, List<List<List<Register>>> sums) {
         SplitOffset row = SplitOffset.of(warp.row(SplitOffset.ofThread(4, HALF)));
         SplitOffset column =
                 SplitOffset.of(warp.column(SplitOffset.ofThread(1, 4).times(2)));

@@ -12,7 +12,7 @@ import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import java.util.ArrayList;
 
-/** One operand's way through a ring of slots. While one slot is read, the one before it is filled. */
+/** One operand's way through a ring of slots. While some slots are read, the one before them is filled. */
 final class PrefetchPipeline {
     private final OperandReader reader;
     private final Tiling.Side side;
@@ -30,12 +30,12 @@ final class PrefetchPipeline {
         this.outer = outer;
 
         reading = reader.kernel().variable(offset(0));
-        writing = reader.kernel().variable(offset(tile().slots() - 1));
+        writing = reader.kernel().variable(offset(lead() % tile().slots()));
     }
 
     /** How many tiles the filling is ahead. */
     long lead() {
-        return Math.max(1, tile().slots() - 1);
+        return Math.max(1, tile().slots() - side.busySlots());
     }
 
     SharedTile.Slot current() {
@@ -53,9 +53,12 @@ final class PrefetchPipeline {
     }
 
     void advance() {
-        Term last = reading.apply(EQUAL, offset(tile().slots() - 1));
-        reader.kernel().assign(writing, reading);
-        reader.kernel().assign(reading, last.apply(SELECT, offset(0), reading.plus(offset(1))));
+        reader.kernel().assign(writing, side.busySlots() == 1 ? reading : following(writing));
+        reader.kernel().assign(reading, following(reading));
+    }
+
+    private Term following(Term slot) {
+        return slot.apply(EQUAL, offset(tile().slots() - 1)).apply(SELECT, offset(0), slot.plus(offset(1)));
     }
 
     /** Past the end, an asynchronous copy reads nothing, and another reads the last tile again. Neither branches. */

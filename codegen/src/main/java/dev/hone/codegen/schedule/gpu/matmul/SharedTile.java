@@ -7,6 +7,7 @@ import static dev.hone.frontend.scalar.ScalarOp.XOR;
 import dev.hone.frontend.simt.Address;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.ElementType;
+import dev.hone.model.TensorMap;
 
 /**
  * The slots in shared memory that hold one operand's tiles.
@@ -26,11 +27,15 @@ record SharedTile(ElementType element, long outer, long k, boolean alongK, Spaci
         /** Each line has a spare chunk. */
         PADDED,
         /** A chunk's number is combined with its line's by exclusive or. */
-        SWIZZLED
+        SWIZZLED,
+        /** Swizzled, with a long line cut up among {@linkplain TensorMap panels}. */
+        PANELS
     }
 
     long slotBytes() {
-        return Math.ceilDiv((alongK ? outer : k) * pitch(), BANKS) * BANKS;
+        return spacing == Spacing.PANELS
+                ? outer * k * element.bytes()
+                : Math.ceilDiv((alongK ? outer : k) * pitch(), BANKS) * BANKS;
     }
 
     long bytes() {
@@ -42,7 +47,11 @@ record SharedTile(ElementType element, long outer, long k, boolean alongK, Spaci
     }
 
     private long pitch() {
-        return lineBytes() + (spacing == Spacing.PADDED ? CHUNK : 0);
+        return switch (spacing) {
+            case DENSE, SWIZZLED -> lineBytes();
+            case PADDED -> lineBytes() + CHUNK;
+            case PANELS -> TensorMap.LINE_BYTES;
+        };
     }
 
     /** Of an element, in the slot that starts at an address. */
@@ -51,7 +60,7 @@ record SharedTile(ElementType element, long outer, long k, boolean alongK, Spaci
         SplitOffset position = alongK ? kIndex : outerIndex;
         Term within = position.base().times(element.bytes());
         long skipped = position.constant() * element.bytes();
-        if (spacing == Spacing.SWIZZLED) {
+        if (spacing == Spacing.SWIZZLED || spacing == Spacing.PANELS) {
             // The pattern repeats after a span of bytes and after eight lines, so only the remainders take part.
             long span = Math.min(lineBytes(), BANKS);
             Term turn = line.base()
@@ -60,6 +69,10 @@ record SharedTile(ElementType element, long outer, long k, boolean alongK, Spaci
                     .apply(AND, span / CHUNK - 1);
             within = within.plus(skipped % span).apply(XOR, turn.times(CHUNK));
             skipped -= skipped % span;
+        }
+        if (spacing == Spacing.PANELS && lineBytes() > BANKS) {
+            within = within.apply(AND, BANKS - 1).plus(within.apply(AND, -BANKS).times(TensorMap.PANEL));
+            skipped *= TensorMap.PANEL;
         }
         Term own = line.base().times(pitch()).plus(within);
         return new Address(slot.memory(), own.plus(slot.offset()).plus(line.constant() * pitch() + skipped));

@@ -1,13 +1,5 @@
 package dev.hone.codegen.schedule.gpu.matmul;
 
-import static dev.hone.frontend.scalar.ScalarOp.DIVIDE;
-import static dev.hone.frontend.scalar.ScalarOp.MAX;
-import static dev.hone.frontend.scalar.ScalarOp.MIN;
-import static dev.hone.frontend.scalar.ScalarOp.REMAINDER;
-import static dev.hone.frontend.scalar.ScalarOp.SUBTRACT;
-import static dev.hone.model.ElementType.I64;
-import static dev.hone.model.ElementType.U32;
-
 import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
 import dev.hone.codegen.ir.Stage;
@@ -21,6 +13,8 @@ import dev.hone.frontend.simt.Memory;
 import dev.hone.frontend.simt.Register;
 import dev.hone.frontend.simt.Term;
 import dev.hone.model.Extent;
+import dev.hone.model.Gpu;
+import dev.hone.model.TensorMap;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -41,15 +35,18 @@ import java.util.function.Consumer;
 record TiledMatmulKernel(
         KernelBuilder kernel, Tiling tiling, WarpMatmul core, PrefetchPipeline left, PrefetchPipeline right) {
     /** More than other sums take with no runs, since a large tile leaves no registers for the totals. */
-    private static final long MAX_UNCUT_STEPS = 4096;
+    static final long MAX_UNCUT_STEPS = 4096;
 
     static void write(Formulas formulas, Term blockIndex, Tiling tiling, ResultSink sink) {
         KernelBuilder kernel = formulas.kernel();
         Stage.Matmul matmul = tiling.operands().matmul();
         TileShape shape = tiling.shape();
-        ResultPosition origin = origin(formulas.kernel(), blockIndex, tiling);
+        ResultPosition origin = tiling.order().origin(kernel, blockIndex);
         KRange range = KRange.of(kernel, matmul.k(), shape.k(), tiling.parts(), origin.part());
-        Memory shared = kernel.shared("tiles", tiling.sharedBytes());
+        Memory shared = kernel.shared(
+                "tiles",
+                tiling.sharedBytes(),
+                tiling.unit().kind() == MatmulUnit.Kind.WGMMA ? TensorMap.PANEL_ALIGNMENT : Gpu.ALIGNMENT);
         PrefetchPipeline left = new PrefetchPipeline(
                 new OperandReader(formulas, tiling.operands().left(), origin.batch(), shape.rows(), range),
                 tiling.left(),
@@ -60,42 +57,9 @@ record TiledMatmulKernel(
                 tiling.right(),
                 new Address(shared, Indices.of(tiling.left().spread().tile().bytes())),
                 origin.column());
-        WarpMatmul core = tiling.unit().core(kernel, new WarpTile(tiling));
+        WarpMatmul core = tiling.unit().core(kernel, new WarpTile(tiling), shared);
         new TiledMatmulKernel(kernel, tiling, core, left, right).sum(range.steps());
         new EpilogueStore(formulas, tiling, shared, origin, sink).write(core.runs());
-    }
-
-    /** Blocks go down a group of a few rows of tiles before they go across, so that those that run together share more. */
-    private static ResultPosition origin(KernelBuilder kernel, Term blockIndex, Tiling tiling) {
-        Stage.Matmul matmul = tiling.operands().matmul();
-        Extent down = tiling.tilesDown();
-        Extent across = tiling.tilesAcross();
-        Extent tiles = down.times(across);
-        long group = Math.min(tiling.group(), down.max());
-        List<Term> block =
-                Indices.unflatten(kernel, blockIndex, List.of(Extent.of(tiling.parts()), matmul.batches(), tiles));
-        Term first = kernel.let(Indices.quotient(block.getLast(), across.times(group), tiles)
-                .to(U32)
-                .times(group));
-        Term within = kernel.let(
-                Indices.remainder(block.getLast(), across.times(group), tiles).to(U32));
-        // No group is empty, but the range analysis must be told so.
-        Term height = down.isMultipleOf(group)
-                ? Term.of(U32, group)
-                : kernel.let(Indices.of(down)
-                        .to(U32)
-                        .apply(SUBTRACT, first)
-                        .apply(MIN, group)
-                        .apply(MAX, 1));
-        return new ResultPosition(
-                block.getFirst(),
-                Indices.unflatten(kernel, block.get(1), matmul.batch()),
-                kernel.let(first.plus(within.apply(REMAINDER, height))
-                        .to(I64)
-                        .times(tiling.shape().rows())),
-                kernel.let(within.apply(DIVIDE, height)
-                        .to(I64)
-                        .times(tiling.shape().columns())));
     }
 
     /** Afterward no copy is under way and no thread reads the slots. */
@@ -111,7 +75,8 @@ record TiledMatmulKernel(
         } else {
             eachTile(tiles, this::sumTile);
         }
-        await(0);
+        core.finish();
+        control(Intrinsic.AWAIT_COPIES, List.of(0L));
         kernel.barrier();
     }
 
@@ -134,7 +99,7 @@ record TiledMatmulKernel(
             commit();
         }
         copies.forEach(TileCopy::finish);
-        await(lead() - 1);
+        awaitNext();
     }
 
     /** The fetches precede the barrier, or the assembler would move them down to their uses to save registers. */
@@ -193,7 +158,7 @@ record TiledMatmulKernel(
     private void turn(List<TileCopy> copies) {
         commit();
         copies.forEach(TileCopy::finish);
-        await(lead() - 1);
+        awaitNext();
         left.advance();
         right.advance();
     }
@@ -214,8 +179,11 @@ record TiledMatmulKernel(
         control(Intrinsic.COMMIT_COPIES, List.of());
     }
 
-    private void await(long pending) {
-        control(Intrinsic.AWAIT_COPIES, List.of(pending));
+    private void awaitNext() {
+        control(Intrinsic.AWAIT_COPIES, List.of(lead() - 1));
+        if (tiling.unit().kind() == MatmulUnit.Kind.WGMMA) {
+            kernel.call(Intrinsic.FENCE_SHARED, List.of(), List.of(), List.of());
+        }
     }
 
     private void control(Intrinsic intrinsic, List<Long> immediates) {

@@ -34,7 +34,7 @@ record Tiling(
     /** Of 16 bytes each. A longer loop would not stay in the instruction cache. */
     private static final long MAX_SCALAR_PRODUCTS = 2048;
 
-    record Side(TileSpread spread, boolean asynchronous) {}
+    record Side(TileSpread spread, boolean asynchronous, int busySlots) {}
 
     Side left() {
         return side(operands.left(), shape.rows());
@@ -48,15 +48,18 @@ record Tiling(
         boolean alongK = unit.readsAlongK(operand);
         boolean turned = alongK != operand.alongK();
         boolean direct = asynchronous && operand.isCopiable(unit);
-        SharedTile.Spacing spacing = unit.kind() == MatmulUnit.Kind.SCALAR
-                ? (turned ? SharedTile.Spacing.PADDED : SharedTile.Spacing.DENSE)
-                : (swizzled ? SharedTile.Spacing.SWIZZLED : SharedTile.Spacing.PADDED);
+        SharedTile.Spacing spacing = switch (unit.kind()) {
+            case SCALAR -> turned ? SharedTile.Spacing.PADDED : SharedTile.Spacing.DENSE;
+            case MMA, MFMA -> swizzled ? SharedTile.Spacing.SWIZZLED : SharedTile.Spacing.PADDED;
+            case WGMMA -> SharedTile.Spacing.PANELS;
+        };
+        int busy = unit.busySlots();
         long tiles = KRange.steps(operands.matmul().k(), shape.k(), parts()).max();
-        long slots = tiles == 1 ? 1 : direct ? Math.min(stages, tiles + 1) : 2;
+        long slots = tiles == 1 ? 1 : direct ? Math.clamp(stages, busy + 1, tiles + busy) : busy + 1;
         TileSpread spread = TileSpread.of(
                 operand, new SharedTile(unit.element(), outer, shape.k(), alongK, spacing, slots), threads());
         // A copy cannot take its elements apart, so it turns a tile one at a time.
-        return new Side(direct && turned ? spread.withWidth(1) : spread, direct);
+        return new Side(direct && turned ? spread.withWidth(1) : spread, direct, busy);
     }
 
     /** The nearest tiling that the registers and the shared memory can hold. */
@@ -106,12 +109,8 @@ record Tiling(
         return Math.max(ringBytes(), EpilogueStore.minRows(shape) * EpilogueStore.pitch(this));
     }
 
-    Extent tilesDown() {
-        return operands.matmul().rows().ceilDiv(shape.rows());
-    }
-
-    Extent tilesAcross() {
-        return operands.matmul().columns().ceilDiv(shape.columns());
+    TileOrder order() {
+        return new TileOrder(operands.matmul(), parts(), shape.rows(), shape.columns(), group);
     }
 
     @Override
@@ -126,11 +125,7 @@ record Tiling(
 
     @Override
     public Extent blocks() {
-        return operands.matmul()
-                .batches()
-                .times(tilesDown())
-                .times(tilesAcross())
-                .times(parts());
+        return order().count();
     }
 
     @Override
