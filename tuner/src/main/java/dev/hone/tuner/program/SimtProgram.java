@@ -12,9 +12,11 @@ import dev.hone.codegen.simt.Pipeline;
 import dev.hone.codegen.simt.cpu.BlockScheduler;
 import dev.hone.codegen.simt.cpu.CpuLaunch;
 import dev.hone.codegen.simt.gpu.GpuEmitter;
+import dev.hone.frontend.ave.form.SizeFolding;
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.simt.Instruction;
 import dev.hone.frontend.simt.SimtKernel;
+import dev.hone.frontend.simt.Term;
 import dev.hone.frontend.simt.pass.TermFolding;
 import dev.hone.frontend.source.Span;
 import dev.hone.model.CpuDevice;
@@ -49,19 +51,37 @@ public record SimtProgram(SimtKernel kernel, Signature signature) implements Pro
                 .toList();
     }
 
-    /** The sides of its block, what its grid divides the sizes by, and its loops' constant steps. */
+    /** The sides of its block, its loops' constant steps, and the numbers that it divides a size by or compares one with. */
     @Override
     public Stream<Long> tiles() {
-        Stream<Long> divisors = kernel.geometry().grid().stream()
-                .flatMap(side -> side.terms().stream())
-                .flatMap(term -> term.factors().stream())
-                .flatMap(atom -> atom instanceof Extent.Quotient quotient
-                        ? Stream.of(quotient.divisor().typical())
-                        : Stream.empty());
+        Stream<Term> grid = kernel.geometry().grid().stream().map(Term::of);
         Stream<Long> steps = kernel.all(Instruction.For.class)
                 .flatMap(loop -> TermFolding.integer(loop.step()).stream().boxed());
-        return Streams.concat(kernel.geometry().block().stream(), divisors, steps)
-                .filter(tile -> tile > 1);
+        Stream<Long> edges = Stream.concat(grid, kernel.allInstructions().flatMap(Instruction::terms))
+                .flatMap(SimtProgram::edges);
+        return Streams.concat(kernel.geometry().block().stream(), steps, edges)
+                .filter(tile -> tile > 1 && tile <= Integer.MAX_VALUE)
+                .distinct();
+    }
+
+    private static Stream<Long> edges(Term term) {
+        return switch (term) {
+            case Term.Size(Extent size) ->
+                size.terms().stream()
+                        .flatMap(each -> each.factors().stream())
+                        .flatMap(atom -> atom instanceof Extent.Quotient quotient
+                                ? Stream.of(quotient.divisor().typical())
+                                : Stream.empty());
+            case Term.Apply apply -> {
+                boolean testsSize = apply.op().isComparison()
+                        && apply.operands().stream().map(SizeFolding::extent).allMatch(Optional::isPresent);
+                yield apply.operands().stream()
+                        .flatMap(operand -> Stream.concat(
+                                edges(operand),
+                                TermFolding.integer(operand).stream().boxed().filter(_ -> testsSize)));
+            }
+            default -> Stream.empty();
+        };
     }
 
     @Override

@@ -34,6 +34,9 @@ class AveRangeTest extends KernelDirectory {
                 def fill(out_ptr: al.Pointer(al.f32), n: al.i32, value: al.f32, count: al.i8 = 1, TILE: al.constexpr = 8):
                     out = al.make_tensor(out_ptr, al.f32, al.make_layout((n,), (1,)))
                     out[0] = value
+                    if n == 77:
+                        for i in al.range(0, n // 48, 5):
+                            out[i] = value
 
                 @avelang.jit
                 def whole(out: al.Tensor((SIZE,), al.i32)):
@@ -76,6 +79,13 @@ class AveRangeTest extends KernelDirectory {
             assertThat(Extent.of(blocks.at(_ -> size)))
                     .isEqualTo(geometry(kernel.at(Shape.parse("n=" + size))).blocks());
         }
+    }
+
+    @Test
+    void theTilesAreWhereTheKernelMayChangeCourse() {
+        Kernel kernel = sound(FILL + "block = [6, 1, 2]; grid = 'cdiv(3 * n, 21)'");
+        assertThat(kernel.at(kernel.shapes().getFirst()).standard().tiles())
+                .containsExactlyInAnyOrder(6L, 2L, 7L, 77L, 48L, 5L);
     }
 
     @Test

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Ave kernels for a range that are right only at multiples of their block. */
-class TailBugsTest extends KernelDirectory {
+class AveTailBugsTest extends KernelDirectory {
     private static final String RIGHT = "right";
 
     /** The bugs are a missing bounds test, a floor in place of a ceiling, and a read one past the end. */
