@@ -86,7 +86,7 @@ class QualifyTest {
                 .containsPattern("library +from C +passed")
                 .containsPattern("benchmark +softmax R=8,C=100 +passed .*Hone's winner .* us.*eager .* us");
         // A range has a case of its own, beside one for each anchor.
-        assertThat(outcomes(Part.EXAMPLES)).hasSize(13).containsOnly("PASSED");
+        assertThat(outcomes(Part.EXAMPLES)).hasSize(11 + 2 * (1 + 2)).containsOnly("PASSED");
         assertThat(outcomes(Part.INTRINSICS)).hasSizeGreaterThan(20).containsOnly("PASSED");
         assertThat(outcomes(Part.RANDOM)).hasSize(9 + 6).containsOnly("PASSED");
 

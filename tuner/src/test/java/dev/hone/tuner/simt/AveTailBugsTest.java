@@ -7,13 +7,20 @@ import dev.hone.model.Candidate;
 import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import dev.hone.model.Report;
+import dev.hone.node.Machine;
+import dev.hone.node.toolchain.Toolchain;
 import dev.hone.tuner.Workshop;
+import dev.hone.tuner.driver.DriverDouble;
 import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.KernelDirectory;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -56,10 +63,10 @@ class AveTailBugsTest extends KernelDirectory {
 
     @Test
     void passAtAMultipleAndFailBetween() {
-        Plan plan = plan(ENTRY + "reference = 'plain'");
+        Plan plan = plan(ENTRY + "reference = 'plain'", Workshop.TARGET);
         assertThat(plan.tiles(plan.space().defaults())).contains(32L);
-        assertThat(verdicts(plan, "n=96", 0, 1, 2, 3)).containsOnly(RIGHT);
-        List<String> between = verdicts(plan, "n=33", 0, 1, 2, 3);
+        assertThat(verdicts(Workshop.MACHINE, plan, "n=96", 0, 1, 2, 3)).containsOnly(RIGHT);
+        List<String> between = verdicts(Workshop.MACHINE, plan, "n=33", 0, 1, 2, 3);
         assertThat(between.getFirst()).isEqualTo(RIGHT);
         assertThat(between.get(1)).contains("writes element 33 of `out_ptr`");
         assertThat(between.get(2)).contains("out_ptr[32]");
@@ -68,23 +75,37 @@ class AveTailBugsTest extends KernelDirectory {
 
     @Test
     void areFoundWithNoReferenceToo() {
-        List<String> verdicts = verdicts(plan(ENTRY), "n=33", 0, 2);
+        List<String> verdicts = verdicts(Workshop.MACHINE, plan(ENTRY, Workshop.TARGET), "n=33", 0, 2);
         assertThat(verdicts.getFirst()).isEqualTo(RIGHT);
         assertThat(verdicts.getLast()).contains("out_ptr[32]");
     }
 
-    private Plan plan(String entry) {
-        Kernel kernel = configure(entry).kernel("tail");
-        return new Plan(kernel.at(kernel.shapes().getFirst()), Workshop.TARGET);
+    @Test
+    void areFoundOnAGpu() throws IOException {
+        Toolchain toolchain = DriverDouble.toolchain();
+        Target target = Target.local(toolchain, "cuda", OptionalInt.empty(), Workshop.TIME);
+        try (Machine machine = new Machine(toolchain, target.device())) {
+            List<String> verdicts = verdicts(machine, plan(ENTRY + "reference = 'plain'", target), "n=33", 0, 2, 3);
+            assertThat(verdicts.getFirst()).isEqualTo(RIGHT);
+            assertThat(verdicts.get(1)).contains("out_ptr[32]");
+            assertThat(verdicts.get(2)).contains("reads element 33 of `x_ptr`");
+        }
     }
 
-    private static List<String> verdicts(Plan plan, String size, Integer... bugs) {
+    private Plan plan(String entry, Target target) {
+        Kernel kernel = configure(entry).kernel("tail");
+        return new Plan(kernel.at(kernel.shapes().getFirst()), target);
+    }
+
+    private static List<String> verdicts(Machine machine, Plan plan, String size, Integer... bugs) {
         List<Candidate> candidates = Stream.of(bugs)
                 .map(bug -> plan.candidate(plan.space().defaults().with(Map.of("BUG", bug.toString()))))
                 .toList();
         Job job = new Job.Compare(plan.problemAt(Shape.parse(size)), candidates, Workshop.TIME, Workshop.TIMEOUT);
+        List<Report> reports = new ArrayList<>();
+        machine.perform(job, reports::add);
         Map<String, Report.Trial> trials =
-                Maps.uniqueIndex(((Report.Finals) Workshop.perform(job).getFirst()).trials(), Report.Trial::candidate);
+                Maps.uniqueIndex(((Report.Finals) reports.getFirst()).trials(), Report.Trial::candidate);
         return candidates.stream()
                 .map(candidate -> trials.get(candidate.key()).outcome() instanceof Outcome.Rejected rejected
                         ? rejected.failure().message()
