@@ -81,7 +81,10 @@ class SchedulerTest {
                 .containsEntry("matmul.lanes", settings("matmul.stream=true"))
                 .containsEntry("matmul.rows", settings("matmul.stream=false"))
                 .containsEntry("matmul.stages", settings("matmul.stream=false matmul.async=true"))
-                .containsEntry("matmul.swizzle", settings("matmul.stream=false matmul.matrix_cores=true"));
+                .containsEntry(
+                        "matmul.swizzle", settings("matmul.stream=false matmul.matrix_cores=true matmul.wgmma=false"))
+                .containsEntry(
+                        "matmul.tma", settings("matmul.stream=false matmul.matrix_cores=true matmul.wgmma=true"));
     }
 
     @Test
