@@ -145,15 +145,18 @@ def time_dispatch(library: Path) -> None:
     program = library.parent / "dispatch"
     linking = [f"-I{library}", f"-L{library}", "-lkernels", f"-Wl,-rpath,{library.absolute()}"]
     subprocess.run(["gcc", "-O2", HERE / "dispatch.c", *linking, "-o", program], check=True)
-    steady, varying = subprocess.run([program], stdout=subprocess.PIPE, text=True, check=True).stdout.split()
-    print(f"Dispatch, with its checks of 14 buffers, takes {steady} ns at one length and {varying} ns at random ones.")
+    lines = subprocess.run([program], stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
+    for lengths, (found, checked) in zip(["one length", "random lengths"], map(str.split, lines), strict=True):
+        print(f"At {lengths}, dispatch takes {found} ns, or {checked} ns with the checks of all 14 buffers.")
 
 
 def time_decode(tuner: Tuner, capacity: int, pause: float) -> None:
-    """Only how the time grows matters here, so each schedule is the default."""
+    """Only how the time grows matters here, so there is no search to speak of."""
     layers, width, heads, shared, hidden, words = 2, 512, 8, 2, 1536, 4096
     fixed = {"L": layers, "D": width, "H": heads, "KV": shared, "F": hidden, "V": words, "S": capacity}
-    library, _ = tuner.tune("decode", {**fixed, "T": f"1-{capacity}"}, "--trials", "1", "--no-roofline")
+    library, _ = tuner.tune(
+        "decode", {**fixed, "T": f"1-{capacity}"}, "--profile", "quick", "--trials", "1", "--no-roofline"
+    )
     draw, head = np.random.default_rng(0), width // heads
     shapes = [(layers, capacity, shared, head)] * 2 + [(words, width)] + [(capacity, head // 2)] * 2
     buffers: list[Tensor] = [draw.random(shape, np.float32) for shape in [*shapes, (2 * layers + 1, width)]]
