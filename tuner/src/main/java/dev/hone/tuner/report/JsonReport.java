@@ -3,6 +3,7 @@ package dev.hone.tuner.report;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.hone.model.Oracle;
 import dev.hone.model.Outcome;
 import dev.hone.results.RangeTable;
 import dev.hone.results.Study;
@@ -67,7 +68,9 @@ final class JsonReport {
         range.winner()
                 .ifPresent(winner -> winner.warnings()
                         .forEach(Manifest.addResult(entry, winner).putArray("warnings")::add));
-        range.split().ifPresent(split -> Manifest.addVariants(entry, split.parts()));
+        range.split()
+                .ifPresent(split -> Manifest.addVariants(entry, split.parts())
+                        .put("check", RangeView.isConsistencyOnly(range) ? Oracle.CONSISTENCY_ONLY : "reference"));
         RangeView.obstacle(range).ifPresent(obstacle -> entry.put("reason", obstacle));
     }
 

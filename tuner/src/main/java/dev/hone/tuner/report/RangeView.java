@@ -2,6 +2,7 @@ package dev.hone.tuner.report;
 
 import static dev.hone.tuner.report.Quantities.count;
 
+import dev.hone.model.Oracle;
 import dev.hone.results.RangeSplit;
 import dev.hone.results.RangeTable;
 import dev.hone.results.SizeTime;
@@ -118,7 +119,17 @@ record RangeView(String id, RangeTable.StoredRange range, List<ShapeView> shapes
                 .toList();
     }
 
+    boolean isConsistencyOnly() {
+        return isConsistencyOnly(range);
+    }
+
+    static boolean isConsistencyOnly(RangeTable.StoredRange range) {
+        return range.winner().stream()
+                .flatMap(winner -> winner.warnings().stream())
+                .anyMatch(warning -> warning.startsWith(Oracle.CONSISTENCY_ONLY));
+    }
+
     String warningCount() {
-        return warnings().isEmpty() ? "" : count(warnings().size(), "warning");
+        return ShapeView.warningCount(warnings());
     }
 }

@@ -40,9 +40,13 @@ record ShapeView(String id, Assessment assessment) {
         return assessment.obstacle().orElse("");
     }
 
-    /** "Consistency only" has a mark of its own. */
     String warningCount() {
-        long others = assessment.warnings().stream()
+        return warningCount(assessment.warnings());
+    }
+
+    /** "Consistency only" has a mark of its own. */
+    static String warningCount(List<String> warnings) {
+        long others = warnings.stream()
                 .filter(warning -> !warning.startsWith(Oracle.CONSISTENCY_ONLY))
                 .count();
         return others == 0 ? "" : count(others, "warning");

@@ -132,6 +132,20 @@ class _Range:
     def least(one: int, other: int) -> int:
         return one if one <= other else other
 
+    def join(self, other: _Range) -> _Range | None:
+        """The two as one, if they differ only in where one size starts and ends, and leave no gap."""
+        own, its = ([each.bounds.get(index, part) for index, part in enumerate(each.pattern)] for each in (self, other))
+        apart = [index for index, part in enumerate(own) if part != its[index]]
+        if len(apart) != 1 or apart[0] not in self.bounds or apart[0] not in other.bounds:
+            return None
+        first, second = self.bounds[apart[0]], other.bounds[apart[0]]
+        if second.min < first.min:
+            first, second = second, first
+        if first.multiple_of != second.multiple_of or first.max + first.multiple_of < second.min:
+            return None
+        both = first._replace(max=second.max) if first.max < second.max else first
+        return _Range(self.pattern, {**self.bounds, apart[0]: both}, self.row, self.clues)
+
     def fit(self, known: _Row, as_views: bool) -> _Row | None:
         """The call's row if it is in this range. Where the call leaves a size open, a row of sizes that lacks it."""
         sizes = self.solve(known, as_views) if _Rows.agree(known, self.pattern, as_views) else None
@@ -178,7 +192,14 @@ class _Shapes:
         self.sizes = sizes
         self.exact = exact
         self.ranges = ranges
-        # The library tells an exact shape from the range that holds it, so a traced graph need not.
+        # The library tells a range from its neighbours and from the exact shapes in it, so a traced graph need not.
+        self.joined: list[_Range] = []
+        for whole in ranges:
+            for earlier in list(self.joined):
+                if both := whole.join(earlier):
+                    self.joined.remove(earlier)
+                    whole = both
+            self.joined.append(whole)
         self.outside = [row for row in exact if not [each for each in ranges if each.fit(row, False)]]
 
     def list_exact(self) -> list[dict[str, int]]:
@@ -210,7 +231,7 @@ class _Shapes:
         raise ShapeError("\n  ".join([problem + ". The tuned shapes are:", *tuned]))
 
     def matches(self, known: _Row, as_views: bool) -> list[_Row]:
-        ranged = [each.fit(known, as_views) for each in self.ranges]
+        ranged = [each.fit(known, as_views) for each in self.joined]
         exact = [row for row in self.outside if _Rows.agree(known, row, as_views)]
         return exact + [row for row in ranged if row is not None]
 

@@ -94,6 +94,11 @@ class DispatchTest {
         add("halves", false, (a, _) -> List.of(a.ceilDiv(2), a.atMost(Extent.of(3))), List.of(range(1, 9, 1)));
         add("cycle", false, (a, _) -> List.of(a.floorMod(4).plus(1)), List.of(range(1, 9, 1)));
         add("rest", false, (a, _) -> List.of(Extent.of(20).minus(a.times(2))), List.of(range(0, 9, 1)));
+        add(
+                "pieces",
+                false,
+                (a, _) -> List.of(a),
+                List.of(range(1, 4, 1), range(9, 12, 1), range(5, 8, 1), range(2, 3, 1), range(14, 20, 1)));
         add("viewed", true, (a, _) -> List.of(a, Extent.of(6)), List.of(range(1, 9, 1)));
 
         LibraryName name = LibraryName.DEFAULT;

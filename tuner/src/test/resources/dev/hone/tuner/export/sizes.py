@@ -51,6 +51,11 @@ assert "choose with A=" in error(kernels.halves, 2, 3) and call(kernels.halves, 
 assert "choose with A=" in error(kernels.cycle, 2) and call(kernels.cycle, 2, A=5)[1] == 5
 assert "not tuned" in error(kernels.cycle, 2, A=6) and "not tuned" in error(kernels.halves, 3, 2)
 
+# Ranges that touch are searched as one, so that a tracer meets no edge between them. A gap stays.
+assert [call(kernels.pieces, length)[0] for length in (1, 4, 5, 9, 12, 14)] == [0, 0, 2, 1, 1, 4]
+assert "not tuned" in error(kernels.pieces, 13) and len(kernels.pieces_ranges()) == 5
+assert [each.bounds[0][:2] for each in kernels._KERNEL8.shapes.joined] == [(1, 12), (14, 20)]
+
 assert [call(kernels.viewed, *shape)[1] for shape in [(4, 6), (24,), (2, 2, 6), (1, 24)]] == [4, 4, 4, 4]
 assert "not tuned" in error(kernels.viewed, 6, 4) and "not tuned" in error(kernels.viewed, 25)
 print("done")
