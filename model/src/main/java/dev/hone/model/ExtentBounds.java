@@ -204,7 +204,10 @@ final class ExtentBounds {
         Extent multiple = falls ? quotient.dividend() : quotient.dividend().minus(divisor.minus(1));
         try {
             long scaled = lower(rest.times(divisor).plus(weight.times(multiple)));
-            return Math.ceilDiv(scaled, scaled < 0 ? divisor.min() : divisor.max());
+            // One that saturated is no bound of the multiple, which may lie past any i64.
+            return scaled <= -Long.MAX_VALUE
+                    ? Long.MIN_VALUE
+                    : Math.ceilDiv(scaled, scaled < 0 ? divisor.min() : divisor.max());
         } catch (ArithmeticException _) {
             return Long.MIN_VALUE;
         }

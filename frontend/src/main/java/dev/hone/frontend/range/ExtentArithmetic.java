@@ -11,17 +11,37 @@ public final class ExtentArithmetic {
 
     private static final int MAX_WEIGHT = 150;
 
+    /** Bounds saturate at the ends of an i64, so what is simplified by them stays well within. */
+    private static final long MAX_BOUNDED = 1L << 60;
+
     private ExtentArithmetic() {}
 
     /** Empty also if it may overflow or divide by zero. A function of one operand is given it twice. */
     public static Optional<Extent> apply(ScalarOp function, Extent left, Extent right) {
         try {
-            return result(function, left, right)
-                    .filter(result -> isSimple(result)
-                            && result.mapCoefficients(Math::absExact).max() < Long.MAX_VALUE);
+            return result(function, left, right).filter(result -> isSimple(result) && fitsThroughout(result));
         } catch (ArithmeticException _) {
             return Optional.empty();
         }
+    }
+
+    /** Whether every step of its computation fits an i64. Simplifying a quotient can leave it a far larger dividend. */
+    private static boolean fitsThroughout(Extent extent) {
+        return magnitude(extent) < Long.MAX_VALUE
+                && extent.terms().stream()
+                        .flatMap(term -> term.factors().stream())
+                        .allMatch(atom -> switch (atom) {
+                            case Extent.Symbol _ -> true;
+                            case Extent.Quotient(Extent left, Extent right) ->
+                                fitsThroughout(left) && fitsThroughout(right);
+                            case Extent.Minimum(Extent left, Extent right) ->
+                                fitsThroughout(left) && fitsThroughout(right);
+                        });
+    }
+
+    /** No partial sum of its terms is greater. */
+    private static long magnitude(Extent extent) {
+        return extent.mapCoefficients(Math::absExact).max();
     }
 
     /** The outcome of a comparison, if the bounds show that it is the same at every size. */
@@ -57,6 +77,16 @@ public final class ExtentArithmetic {
     }
 
     private static Optional<Extent> result(ScalarOp function, Extent left, Extent right) {
+        long reach = switch (function) {
+            case ABS, MIN, MIN_NUMBER, MAX, MAX_NUMBER -> Math.max(magnitude(left), magnitude(right));
+            // Simplifying a quotient may multiply a term of the dividend by the divisor.
+            case DIVIDE, FLOOR_DIVIDE, REMAINDER, AND -> Math.multiplyExact(magnitude(left), magnitude(right));
+            case SHIFT_RIGHT -> Math.multiplyExact(magnitude(left), power(right).orElse(1L));
+            default -> 0;
+        };
+        if (reach > MAX_BOUNDED) {
+            return Optional.empty();
+        }
         return switch (function) {
             case NEGATE -> Optional.of(left.times(-1));
             case ABS -> Optional.of(left.atLeast(left.times(-1)));

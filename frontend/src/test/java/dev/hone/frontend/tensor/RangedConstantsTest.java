@@ -1,6 +1,7 @@
 package dev.hone.frontend.tensor;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.hone.frontend.graph.Graph;
 import dev.hone.frontend.graph.Operation;
@@ -14,6 +15,7 @@ import dev.hone.model.Extent.Symbol;
 import dev.hone.model.Scalar;
 import dev.hone.testing.Seeds;
 import java.util.HashMap;
+import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,7 +32,7 @@ class RangedConstantsTest {
     @Test
     @Tag("random")
     void randomFormulas() {
-        int[] accepted = {0};
+        IntSummaryStatistics accepted = new IntSummaryStatistics();
         Seeds.forEach(400, (_, random) -> {
             long step = pick(random, 1L, 1L, 2L, 4L);
             long min = step * (1 + random.nextInt(6));
@@ -43,6 +45,9 @@ class RangedConstantsTest {
                             : integer(random, 3);
             TensorFile file = Graphs.parse("func f(T: constexpr) -> %s { return %s }".formatted(type, formula));
             Optional<Graph> ranged = attempt(() -> file.specialize("f", Map.of(), List.of(size)));
+            if (ranged.isEmpty() && negatesTheLeastInteger(file, size)) {
+                return;
+            }
             boolean allValid = true;
             for (long at :
                     LongStream.iterate(min, t -> t <= size.max(), t -> t + step).toArray()) {
@@ -57,11 +62,32 @@ class RangedConstantsTest {
             assertThat(ranged.isPresent())
                     .as("%s as %s for %s", formula, type, size)
                     .isEqualTo(allValid);
-            accepted[0] += allValid ? 1 : 0;
+            accepted.accept(allValid ? 1 : 0);
         });
         if (Seeds.runsAtLeast(400)) {
-            assertThat(accepted[0]).isBetween(150, 380);
+            assertThat(accepted.getAverage()).isBetween(0.4, 0.95);
         }
+    }
+
+    /** The one thing that each size allows and a range does not. */
+    private static boolean negatesTheLeastInteger(TensorFile file, Symbol size) {
+        return catchThrowable(() -> file.specialize("f", Map.of(), List.of(size)))
+                .getMessage()
+                .contains("the negation of");
+    }
+
+    @Test
+    void theLeastIntegerIsNotNegated() {
+        TensorFile file = Graphs.parse("func f(T: constexpr) -> bool { return -(T * -0x4000000000000000) > 0 }");
+        assertThat(negatesTheLeastInteger(file, new Symbol("T", 1, 2, 1, 1))).isTrue();
+    }
+
+    @Test
+    void aQuotientIsNotSimplifiedIntoOneThatOverflows() {
+        Graph graph = Graphs.graph(
+                "func f(T: constexpr) -> i64 { return T % 7 / 0x4000000000000004 }",
+                Map.of(), new Symbol("T", 2, 30, 2, 2));
+        assertThat(run(graph, 28)).isEqualTo(0L);
     }
 
     @Test

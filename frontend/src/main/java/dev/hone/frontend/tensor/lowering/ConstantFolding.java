@@ -173,6 +173,13 @@ final class ConstantFolding {
 
     private SizeFormula integer(Applied applied, SizeFormula left, SizeFormula right) {
         Optional<Extent> extent = extent(function, left, right);
+        if (function == ScalarOp.NEGATE && extent.isEmpty()) {
+            // A constant's negation is exact, where a call's would wrap.
+            left.find(Atom.of(Long.MIN_VALUE)::equals).ifPresent(taken -> {
+                throw site.error("the negation of " + taken.value() + " does not fit in i64")
+                        .withNotes(taken.where().notes());
+            });
+        }
         boolean isExact = extent.isPresent()
                 && (function != ScalarOp.DIVIDE
                         || extent(ScalarOp.REMAINDER, left, right).equals(ZERO.extent()));
