@@ -20,7 +20,10 @@ public final class StageOrder {
     /** A range's anchors together get this many times the effort of an exact shape. Each starts from its neighbours' results. */
     private static final double RANGE_EFFORT = 2;
 
-    private final Settings settings;
+    /** The part of that which their stages get. A model pays for a first trial and a final of each stage at each anchor. */
+private static final double STAGE_EFFORT = 0.5;
+
+private final Settings settings;
     private final List<Plan> plans = new ArrayList<>();
 
     /** By the function. */
@@ -37,7 +40,7 @@ public final class StageOrder {
                 .forEach(range -> range.anchors()
                         .forEach(anchor -> efforts.merge(
                                 anchor.subject(),
-                                Math.min(1, RANGE_EFFORT / range.anchors().size()),
+                                RANGE_EFFORT / range.anchors().size(),
                                 Math::max)));
         Set<Subject> seen = new HashSet<>();
         // Ranges that overlap may have an anchor in common.
@@ -65,7 +68,7 @@ public final class StageOrder {
                 ? users(plan).stream()
                         .map(user -> user.function().subject())
                         .distinct()
-                        .mapToDouble(user -> efforts.getOrDefault(user, 1.0))
+                        .mapToDouble(user -> Optional.ofNullable(efforts.get(user)).map(own -> STAGE_EFFORT * own).orElse(1.0))
                         .sum()
                 : efforts.getOrDefault(plan.subject(), 1.0);
         return settings.withEffort(Math.min(1, effort));

@@ -33,12 +33,17 @@ final class Fixtures {
     private final Map<Draw, Written> written = new HashMap<>();
     private final Set<String> warnings = new LinkedHashSet<>();
 
-    Fixtures(Problem problem, ProblemSession session) {
+    private boolean needsWarnings = true;
+
+Fixtures(Problem problem, ProblemSession session) {
         this.problem = problem;
         this.session = session;
     }
 
-    boolean isEmpty() {
+    /** Lets the first fixture be provisional too. Its probes otherwise decide whether the check is called weak. */
+void waiveWarnings() { needsWarnings = false; }
+
+boolean isEmpty() {
         return written.isEmpty();
     }
 
@@ -54,7 +59,7 @@ final class Fixtures {
         }
         Written known = written.get(draw);
         if (known == null) {
-            known = write(draw, probed, timeout);
+            known = write(draw, probed || (draw.isFirst() && needsWarnings), timeout);
             written.put(draw, known);
             warnings.addAll(known.reply.warnings());
         }

@@ -100,9 +100,7 @@ final class FixtureWriter implements AutoCloseable {
      * unless they decide a warning or the choice of inputs.
      */
     private boolean needsProbes(List<Tolerances> outputs) {
-        return request.probed()
-                || request.draw().isFirst()
-                || problem.oracle().traits().rounding() == 0
+        return request.probed() || problem.oracle().traits().rounding() == 0
                 || source.scales().size() > 1
                 || (!set.isEdgeCase() && outputs.stream().anyMatch(Tolerances::overflows));
     }
