@@ -264,23 +264,34 @@ class CommandsTest {
         assertThat(winner.get("tried").intValue()).isOne();
     }
 
-@Test
-void aRangeIsTunedListedAndRun() throws IOException {
- write("affine.tensor", SOURCE);
- write("hone.toml", "[kernels.affine]\nshapes = [{ R = { min = 2, max = 4, typical = 3 }, C = 5 }]");
- Path database = directory.resolve("out/results.db");
+    @Test
+    void aRangeIsTunedListedAndRun() throws IOException {
+        write("affine.tensor", SOURCE);
+        write("hone.toml", "[kernels.affine]\nshapes = [{ R = { min = 2, max = 4, typical = 3 }, C = 5 }]");
+        Path database = directory.resolve("out/results.db");
 
- assertThat(autotune("--trials", 1).exits(0).out()).contains("affine R=2-4,C=5: 1 variant, checked at 3 sizes");
- JsonNode winner = autotune("--trials", 1, "--json").exits(0).json().at("/winners/0");
- assertThat(winner.at("/shape/R/max").asInt()).isEqualTo(4);
- assertThat(winner.at("/measured_now").asInt(-1)).isZero();
- assertThat(winner.at("/parts/0/times")).map(time -> time.at("/shape/R").asInt()).containsExactly(2, 3, 4);
- assertThat(Invocation.hone("results", "winners", "--db", database).exits(0).out()).contains("R=2-4,C=5").doesNotContain("@");
- assertThat(Invocation.hone("results", "trials", "--db", database, "--shape", "R=2-4").exits(0).out()).contains("R=2-4@3,C=5").doesNotContain("variants");
+        assertThat(autotune("--trials", 1).exits(0).out()).contains("affine R=2-4,C=5: 1 variant, checked at 3 sizes");
+        JsonNode winner = autotune("--trials", 1, "--json").exits(0).json().at("/winners/0");
+        assertThat(winner.at("/shape/R/max").asInt()).isEqualTo(4);
+        assertThat(winner.at("/measured_now").asInt(-1)).isZero();
+        assertThat(winner.at("/parts/0/times"))
+                .map(time -> time.at("/shape/R").asInt())
+                .containsExactly(2, 3, 4);
+        assertThat(Invocation.hone("results", "winners", "--db", database)
+                        .exits(0)
+                        .out())
+                .contains("R=2-4,C=5")
+                .doesNotContain("@");
+        assertThat(Invocation.hone("results", "trials", "--db", database, "--shape", "R=2-4")
+                        .exits(0)
+                        .out())
+                .contains("R=2-4@3,C=5")
+                .doesNotContain("variants");
 
- Invocation run = Invocation.hone("run", directory, "--shape", "R=2-4", "--set", "R=4").exits(0);
- assertThat(run.err()).contains("this is the code for R=2-4,C=5, called with R=4");
- assertThat(run.out()).contains("bf16[4, 5]").endsWith("20\n");
- assertThat(Invocation.hone("run", directory, "--verify").exits(0).out()).contains("passed every check");
-}
+        Invocation run = Invocation.hone("run", directory, "--shape", "R=2-4", "--set", "R=4")
+                .exits(0);
+        assertThat(run.err()).contains("this is the code for R=2-4,C=5, called with R=4");
+        assertThat(run.out()).contains("bf16[4, 5]").endsWith("20\n");
+        assertThat(Invocation.hone("run", directory, "--verify").exits(0).out()).contains("passed every check");
+    }
 }

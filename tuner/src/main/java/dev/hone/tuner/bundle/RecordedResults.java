@@ -43,7 +43,7 @@ public record RecordedResults(
         SequencedMap<String, ResultRecord.OfRange> ofRanges,
         String lastDigest,
         String text) {
-    /** Version 1 differs only in having no ranges. */
+    /** A file with no ranges is written as version 1, which differs in nothing else. */
     static final int VERSION = 2;
 
     private static final int MAX_BYTES = 256 << 20;
@@ -56,9 +56,12 @@ public record RecordedResults(
     private static final Pattern WORD = Pattern.compile("[a-z0-9][a-z0-9_.+-]{0,56}");
 
     /** Always of one length, so that it can be written over. */
-    static String firstLine(int records) {
+    static String firstLine(ResultRecord.Heading heading, int records) {
         return String.format(
-                Locale.ROOT, "{\"format\":\"hone-results\",\"version\":%d,\"records\":%9d}\n", VERSION, records);
+                Locale.ROOT,
+                "{\"format\":\"hone-results\",\"version\":%d,\"records\":%9d}\n",
+                heading.tasks().stream().anyMatch(BundleTask::isAnchor) ? VERSION : 1,
+                records);
     }
 
     static String digest(String previous, String record) {

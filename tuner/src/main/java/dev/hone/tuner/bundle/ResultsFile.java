@@ -16,12 +16,14 @@ import java.util.List;
 /** Writes a results file. Whenever the process is killed, the file is one that {@link RecordedResults} reads. */
 final class ResultsFile implements AutoCloseable {
     private final FileChannel channel;
+    private final ResultRecord.Heading heading;
     private final List<ResultRecord> earlier = new ArrayList<>();
     private String digest = "";
     private int records;
 
-    private ResultsFile(FileChannel channel) {
+    private ResultsFile(FileChannel channel, ResultRecord.Heading heading) {
         this.channel = channel;
+        this.heading = heading;
     }
 
     /** Starts a file, or goes on with one of the same bundle and kind of device. Any other is left as it is. */
@@ -33,14 +35,14 @@ final class ResultsFile implements AutoCloseable {
         FileChannel channel =
                 FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
         try {
-            ResultsFile results = new ResultsFile(channel);
+            ResultsFile results = new ResultsFile(channel, heading);
             if (isInUse(channel)) {
                 throw HoneException.environment("another process is writing " + file);
             }
             if (channel.size() == 0) {
-                results.append(RecordedResults.firstLine(1), heading);
+                results.append(RecordedResults.firstLine(heading, 1), heading);
             } else {
-                results.resume(file, heading);
+                results.resume(file);
             }
             return results;
         } catch (IOException | RuntimeException refused) {
@@ -58,7 +60,7 @@ final class ResultsFile implements AutoCloseable {
         }
     }
 
-    private void resume(Path file, ResultRecord.Heading heading) throws IOException {
+    private void resume(Path file) throws IOException {
         RecordedResults recorded = RecordedResults.read(file, Channels.newInputStream(channel));
         if (!recorded.heading().bundle().equals(heading.bundle())) {
             throw HoneException.input(file + " holds another bundle's results; name a new file with --results");
@@ -90,7 +92,7 @@ final class ResultsFile implements AutoCloseable {
     /** The count follows the record to the disk, so that it never promises one that is not there. */
     synchronized void add(ResultRecord line) throws IOException {
         append("", line);
-        write(RecordedResults.firstLine(records).strip(), 0);
+        write(RecordedResults.firstLine(heading, records).strip(), 0);
     }
 
     private void append(String prefix, ResultRecord line) throws IOException {

@@ -12,6 +12,9 @@ import java.util.List;
 
 /** One of a kernel's ranges on one target, with the plans of its anchors. */
 public record RangePlan(Shape range, List<Plan> anchors) {
+    /** An end on each side, and the tiles of a further part. */
+    private static final int CHECKS_OF_AN_EDGE = 4;
+
     /** The ranges that some plans were made for, in their order. */
     public static List<RangePlan> among(List<Plan> plans) {
         return plans.stream()
@@ -42,5 +45,12 @@ public record RangePlan(Shape range, List<Plan> anchors) {
                 .findFirst()
                 .orElseThrow()
                 .problemAt(size);
+    }
+
+    /** About how many sizes it will be checked at: those of one variant that served it all, and a few more for each edge. */
+    public int likelyChecks() {
+        Plan last = anchors.getLast();
+        return last.checkedSizes(last.space().defaults()).throughout(range).size()
+                + CHECKS_OF_AN_EDGE * (anchors.size() - 1);
     }
 }

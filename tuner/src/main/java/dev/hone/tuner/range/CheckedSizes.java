@@ -110,6 +110,12 @@ public record CheckedSizes(List<Long> tiles, boolean cheap) {
         return List.copyOf(needed);
     }
 
+    /** For a variant that serves a whole range. */
+    public List<Shape> throughout(Shape range) {
+        List<Cell> cells = RangeGrid.cells(range);
+        return missing(range, new RangeSplitter.Served("", range.box(), cells), Set.of(), pool(range, cells));
+    }
+
     /** Those that a box has sizes for. With {@code multiple_of}, the neighbours of a multiple are the nearest sizes of the range. */
     private List<Goal> goals(Shape range, String name, Shape box) {
         long step = range.bounds(name).multipleOf();

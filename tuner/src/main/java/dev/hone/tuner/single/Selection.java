@@ -52,8 +52,6 @@ import dev.hone.tuner.program.CheckedLaunch;
 import dev.hone.tuner.program.Printer;
 import dev.hone.tuner.program.TensorProgram;
 import dev.hone.tuner.range.CheckedSizes;
-import dev.hone.tuner.range.RangeGrid;
-import dev.hone.tuner.range.RangeSplitter;
 import dev.hone.tuner.report.Breakdown;
 import dev.hone.tuner.search.Configuration;
 import dev.hone.tuner.tuning.RangeSearch;
@@ -386,13 +384,9 @@ public final class Selection {
         CheckedSizes checks = plan.checkedSizes(
                         new Configuration(plan.space().defaults().variant()).with(knobs))
                 .plus(new CheckedSizes(integers, false));
-        List<RangeGrid.Cell> cells = RangeGrid.cells(range);
-        List<Shape> sizes = checks.missing(
-                range,
-                new RangeSplitter.Served("", range.box(), cells),
-                Set.of(exact.shape()),
-                checks.pool(range, cells));
-        return Stream.concat(Stream.of(exact.shape()), sizes.stream()).toList();
+        return Stream.concat(Stream.of(exact.shape()), checks.throughout(range).stream())
+                .distinct()
+                .toList();
     }
 
     private static Report.Finals compare(Machine machine, Problem problem, Candidate candidate, Job.Checks checks) {

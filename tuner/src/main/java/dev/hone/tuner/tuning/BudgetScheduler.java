@@ -60,7 +60,7 @@ final class BudgetScheduler {
         private double weight = 1;
         private boolean exported = true;
         private boolean assembled;
-        private double cells;
+        private double checkedSizes;
 
         /** Says that the plan is a stage, and so has no part in the export. */
         void markStage() {
@@ -74,9 +74,9 @@ final class BudgetScheduler {
             weight = 0;
         }
 
-        /** Says that the plan is an anchor, and how many of its range's cells must be timed and checked for each of those. */
-        void markAnchor(double ownCells) {
-            cells += ownCells;
+        /** Says that the plan is an anchor, which pays for checking its range at some sizes. */
+        void markAnchor(double sizes) {
+            checkedSizes += sizes;
         }
 
         /** Makes its turns a part of the usual length. */
@@ -302,7 +302,9 @@ final class BudgetScheduler {
         double export = slots.stream()
                 .filter(slot -> slot.exported)
                 .mapToDouble(slot -> costs.export(slot.firstTrialCost())
-                        + (slot.stored && slot.measured == 0 ? 0 : slot.cells * costs.cell(slot.firstTrialCost())))
+                        + (slot.stored && slot.measured == 0
+                                ? 0
+                                : slot.checkedSizes * costs.checkedSize(slot.firstTrialCost())))
                 .sum();
         // One first trial says too little of the others to stop a search for.
         searchEnd = budget - (long) ((costs.knowsFirstTrials() ? opening : 0) + MARGIN * closing + export);

@@ -12,6 +12,9 @@ final class FixedCosts {
     /** The export compiles a winner again and checks it on a few inputs, for about this part of its first trial. */
     private static final double EXPORT = 0.5;
 
+    /** One size of a range takes about this part of a first trial, since it compiles a reference and no candidate. */
+    private static final double CHECKED_SIZE = 0.6;
+
     /** Until finals have been timed, their checks are taken to cost between these multiples of a first trial. */
     private static final double MIN_CHECKS = 1.5;
 
@@ -107,9 +110,8 @@ final class FixedCosts {
         return EXPORT * firstTrial;
     }
 
-    /** A range is checked at about two sizes for each cell. Their references are compiled together, and no candidate is. */
-    double cell(double firstTrial) {
-        return firstTrial;
+    double checkedSize(double firstTrial) {
+        return CHECKED_SIZE * firstTrial;
     }
 
     boolean knowsFirstTrials() {

@@ -8,7 +8,6 @@ import dev.hone.results.Subject;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.RangePlan;
 import dev.hone.tuner.plan.StagePlan;
-import dev.hone.tuner.range.RangeGrid;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -63,12 +62,11 @@ final class PlanRuns {
             }
         }
         for (RangePlan range : RangePlan.among(functions)) {
-            double cells = (double) RangeGrid.cells(range.range()).size()
-                    / range.anchors().size();
+            double sizes = (double) range.likelyChecks() / range.anchors().size();
             range.anchors()
                     .forEach(anchor -> scheduler
                             .slot(requireNonNull(indices.get(anchor.subject())))
-                            .markAnchor(cells));
+                            .markAnchor(sizes));
         }
     }
 

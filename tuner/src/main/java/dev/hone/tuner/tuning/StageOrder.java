@@ -21,9 +21,9 @@ public final class StageOrder {
     private static final double RANGE_EFFORT = 2;
 
     /** The part of that which their stages get. A model pays for a first trial and a final of each stage at each anchor. */
-private static final double STAGE_EFFORT = 0.5;
+    private static final double STAGE_EFFORT = 0.5;
 
-private final Settings settings;
+    private final Settings settings;
     private final List<Plan> plans = new ArrayList<>();
 
     /** By the function. */
@@ -39,9 +39,7 @@ private final Settings settings;
         RangePlan.among(functions)
                 .forEach(range -> range.anchors()
                         .forEach(anchor -> efforts.merge(
-                                anchor.subject(),
-                                RANGE_EFFORT / range.anchors().size(),
-                                Math::max)));
+                                anchor.subject(), RANGE_EFFORT / range.anchors().size(), Math::max)));
         Set<Subject> seen = new HashSet<>();
         // Ranges that overlap may have an anchor in common.
         for (Plan function :
@@ -68,7 +66,9 @@ private final Settings settings;
                 ? users(plan).stream()
                         .map(user -> user.function().subject())
                         .distinct()
-                        .mapToDouble(user -> Optional.ofNullable(efforts.get(user)).map(own -> STAGE_EFFORT * own).orElse(1.0))
+                        .mapToDouble(user -> Optional.ofNullable(efforts.get(user))
+                                .map(own -> STAGE_EFFORT * own)
+                                .orElse(1.0))
                         .sum()
                 : efforts.getOrDefault(plan.subject(), 1.0);
         return settings.withEffort(Math.min(1, effort));

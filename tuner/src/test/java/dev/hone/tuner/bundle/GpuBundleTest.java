@@ -101,23 +101,39 @@ class GpuBundleTest {
         }
     }
 
-@Test
-void oneVisitChecksARangeOnTheCard() throws IOException {
- Files.writeString(directory.resolve("k.tensor"), "func k(N: constexpr, x: f32[N, 40]) -> f32[N, 40] { return x + x }");
- Files.writeString(directory.resolve("hone.toml"), "[kernels.k]\nshapes = [{ N = { min = 6, max = 9 } }]");
- RoundTrip roundTrip = new RoundTrip(directory);
- try (Workspace workspace = new Workspace(); Workspace again = new Workspace(); var database = roundTrip.database()) {
-  Path bundle = roundTrip.pack(Destination.fresh(PLATFORM, OptionalInt.empty()), 1, 0, workspace).stage();
+    @Test
+    void oneVisitChecksARangeOnTheCard() throws IOException {
+        Files.writeString(
+                directory.resolve("k.tensor"), "func k(N: constexpr, x: f32[N, 40]) -> f32[N, 40] { return x + x }");
+        Files.writeString(directory.resolve("hone.toml"), "[kernels.k]\nshapes = [{ N = { min = 6, max = 9 } }]");
+        RoundTrip roundTrip = new RoundTrip(directory);
+        try (Workspace workspace = new Workspace();
+                Workspace again = new Workspace();
+                var database = roundTrip.database()) {
+            Path bundle = roundTrip
+                    .pack(Destination.fresh(PLATFORM, OptionalInt.empty()), 1, 0, workspace)
+                    .stage();
 
-  Summary summary = roundTrip.merge(roundTrip.measure(bundle, DriverDouble.environment(), Optional.empty())).summary();
+            Summary summary = roundTrip
+                    .merge(roundTrip.measure(bundle, DriverDouble.environment(), Optional.empty()))
+                    .summary();
 
-  assertThat(summary.errors()).isEmpty();
-  assertThat(summary.ranges().getFirst().split().orElseThrow().parts()).flatMap(part -> part.times().keySet()).containsExactly("N=6", "N=7", "N=8", "N=9");
-  
-Path next = roundTrip.pack(Destination.latest(PLATFORM, OptionalInt.empty(), database), 1, 0, again).stage();
-Summary continued = roundTrip.merge(roundTrip.measure(next, DriverDouble.environment(), Optional.empty())).summary();
-assertThat(continued.isSuccess()).isTrue();
-assertThat(continued.ranges()).singleElement().matches(range -> range.tried() > summary.ranges().getFirst().tried());
-}
-}
+            assertThat(summary.errors()).isEmpty();
+            assertThat(summary.ranges().getFirst().split().orElseThrow().parts())
+                    .flatMap(part -> part.times().keySet())
+                    .containsExactly("N=6", "N=7", "N=8", "N=9");
+
+            Path next = roundTrip
+                    .pack(Destination.latest(PLATFORM, OptionalInt.empty(), database), 1, 0, again)
+                    .stage();
+            Summary continued = roundTrip
+                    .merge(roundTrip.measure(next, DriverDouble.environment(), Optional.empty()))
+                    .summary();
+            assertThat(continued.isSuccess()).isTrue();
+            assertThat(continued.ranges())
+                    .singleElement()
+                    .matches(
+                            range -> range.tried() > summary.ranges().getFirst().tried());
+        }
+    }
 }

@@ -90,7 +90,8 @@ class ResultsFileTest {
 
     @Test
     void aWriterKilledInARecordLosesOnlyThat() throws IOException {
-        String uncounted = RecordedResults.firstLine(3) + whole.substring(whole.indexOf('\n') + 1);
+        String uncounted = RecordedResults.firstLine(Records.heading("first", Records.DEVICE), 3)
+                + whole.substring(whole.indexOf('\n') + 1);
         int last = whole.lastIndexOf('\n', whole.length() - 2) + 1;
         for (int length : List.of(last, last + 1, last + 60, whole.length() - 1)) {
             Files.writeString(file, uncounted.substring(0, length));

@@ -221,13 +221,14 @@ class RangeTuningTest extends SimulationFixture {
     @Test
     void aBudgetLeavesTimeForTheChecks() {
         begin(
-                Simulation.profile(OptionalInt.empty(), Optional.of(Duration.ofSeconds(70))),
+                Simulation.profile(OptionalInt.empty(), Optional.of(Duration.ofSeconds(140))),
                 Simulation.policy(1),
                 false);
-        run.join("w");
+        // A trial also compiles its candidate.
+        run.join("w").preparation = job -> job instanceof Job.Measure ? Simulation.SECOND : 0;
 
         assertThat(run.finish().isSuccess()).isTrue();
-        assertThat(run.now).isLessThan(77 * Simulation.SECOND);
+        assertThat(run.now).isBetween(100 * Simulation.SECOND, 154 * Simulation.SECOND);
     }
 
     @Test

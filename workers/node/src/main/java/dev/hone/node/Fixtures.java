@@ -35,15 +35,17 @@ final class Fixtures {
 
     private boolean needsWarnings = true;
 
-Fixtures(Problem problem, ProblemSession session) {
+    Fixtures(Problem problem, ProblemSession session) {
         this.problem = problem;
         this.session = session;
     }
 
     /** Lets the first fixture be provisional too. Its probes otherwise decide whether the check is called weak. */
-void waiveWarnings() { needsWarnings = false; }
+    void waiveWarnings() {
+        needsWarnings = false;
+    }
 
-boolean isEmpty() {
+    boolean isEmpty() {
         return written.isEmpty();
     }
 

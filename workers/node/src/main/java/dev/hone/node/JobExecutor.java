@@ -148,8 +148,10 @@ record JobExecutor(ProblemSession session, String worker) {
     }
 
     Report compare(Job.Compare job) throws ProblemSession.NoReference {
-        if (job.checks() == Job.Checks.BOUNDS) { session.validation().fixtures().waiveWarnings(); }
-session.prepare(job.finalists(), job.timeout());
+        if (job.checks() == Job.Checks.BOUNDS) {
+            session.validation().fixtures().waiveWarnings();
+        }
+        session.prepare(job.finalists(), job.timeout());
         Duration deadline = session.deadline(OptionalDouble.empty(), job.timeout());
         Map<Candidate, Failure> failures = session.validation().finals(job.finalists(), job.checks(), job.timeout());
         List<Report.Trial> trials = new ArrayList<>();

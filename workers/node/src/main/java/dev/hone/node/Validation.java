@@ -146,12 +146,16 @@ final class Validation {
         for (Draw draw : draws.forTrials()) {
             meet(candidates, draw, _ -> false, timeout, faults);
         }
-        
+
         if (fixtures.existing(draws.forTrials()).stream().noneMatch(Fixture::startsAtGuard)) {
             Duration deadline = session.deadline(OptionalDouble.empty(), timeout);
             for (Candidate candidate : candidates) {
                 if (!faults.containsKey(candidate)) {
-                    fixtures.check(Draw.FIRST, first -> session.check(candidate, first.startingAtGuard(), deadline), timeout).flatMap(reply -> judge(candidate, Draw.FIRST, reply))
+                    fixtures.check(
+                                    Draw.FIRST,
+                                    first -> session.check(candidate, first.startingAtGuard(), deadline),
+                                    timeout)
+                            .flatMap(reply -> judge(candidate, Draw.FIRST, reply))
                             .ifPresent(fault -> faults.put(candidate, fault));
                 }
             }

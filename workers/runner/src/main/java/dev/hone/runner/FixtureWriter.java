@@ -100,7 +100,8 @@ final class FixtureWriter implements AutoCloseable {
      * unless they decide a warning or the choice of inputs.
      */
     private boolean needsProbes(List<Tolerances> outputs) {
-        return request.probed() || problem.oracle().traits().rounding() == 0
+        return request.probed()
+                || problem.oracle().traits().rounding() == 0
                 || source.scales().size() > 1
                 || (!set.isEdgeCase() && outputs.stream().anyMatch(Tolerances::overflows));
     }
