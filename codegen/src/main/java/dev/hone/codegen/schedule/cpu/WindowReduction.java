@@ -32,7 +32,7 @@ import java.util.stream.Stream;
  *
  * @param vectors over the loops of the results, where the last but one counts tiles
  * @param tile how many neighbouring places along that loop are computed together. They load the same weights and many
- *     of the same elements, and LLVM keeps one load of each. The places that a ranged loop has left over go one by one
+ *     of the same elements, and LLVM keeps one load of each. The places that are left over go one by one
  */
 record WindowReduction(Reducer reducer, LoopNest nest, VectorLoops vectors, int tile, boolean ranked, Extent parts)
         implements StageLoops {
@@ -63,10 +63,10 @@ record WindowReduction(Reducer reducer, LoopNest nest, VectorLoops vectors, int 
                 cpu.threads(nest, nest.work() / vectors.lanes(), vectors.pieces()));
     }
 
-    /** The most places, up to some limit, that leave no remainder. A ranged loop leaves one anyway, and takes no small tile for that. */
+    /** The most places, up to some limit, that leave no remainder. A remainder costs less than a tile of half the limit. */
     private static int tile(Extent places, int max) {
         int limit = (int) Math.max(1, Math.min(places.typical(), Math.min(max, MAX_TILE)));
-        return IntStream.rangeClosed(places.isFixed() ? 1 : limit / 2 + 1, limit)
+        return IntStream.rangeClosed(limit / 2 + 1, limit)
                 .filter(count -> places.typical() % count == 0)
                 .max()
                 .orElse(limit);
