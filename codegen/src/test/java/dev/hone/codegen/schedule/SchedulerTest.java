@@ -82,7 +82,8 @@ class SchedulerTest {
                 .containsEntry("matmul.rows", settings("matmul.stream=false"))
                 .containsEntry("matmul.stages", settings("matmul.stream=false matmul.async=true"))
                 .containsEntry(
-                        "matmul.swizzle", settings("matmul.stream=false matmul.matrix_cores=true matmul.wgmma=false"))
+                        "matmul.swizzle", settings("matmul.stream=false matmul.matrix_cores=true matmul.wgmma=false"));
+        assertThat(conditions(onGpu("func f(a: bf16[8, 64], b: bf16[64, 64]) -> bf16[8, 64] { return matmul(a, b) }")))
                 .containsEntry(
                         "matmul.tma", settings("matmul.stream=false matmul.matrix_cores=true matmul.wgmma=true"));
     }
