@@ -239,6 +239,21 @@ class RangedGpuTest {
         }
     }
 
+    @Test
+    void aScanIsNotCutWhereItsLengthHasLooseBounds() {
+        Graph graph = TensorFile.parse(new Source("test.tensor", """
+                func f(T: constexpr, U: constexpr, x: f32[7, max(T, U)]) -> f32[7, max(T, U)] { return cumsum(x, 1) }"""))
+                .specialize(
+                        "f",
+                        Map.of(),
+                        List.of(new Extent.Symbol("T", 1, 20, 1, 1), new Extent.Symbol("U", 1, 18, 18, 1)));
+
+        for (Map<String, String> configuration : List.of(Map.<String, String>of(), GpuScheduler.UNSCHEDULED)) {
+            assertThat(new GpuScheduler(graph, Gpu.SM_90).lower(configuration).launches())
+                    .hasSize(1);
+        }
+    }
+
     /** @param function from its parameters on */
     private static Graph graph(String function, Extent.Symbol size) {
         return TensorFile.parse(new Source("test.tensor", "func f(T: constexpr, " + function.substring(1)))

@@ -88,7 +88,7 @@ record ColumnKernel(ReductionScheduler stage, List<Integer> kept, int lanes, int
 
     /** Those that have a member with a row. */
     private Extent parts() {
-        return stage.nest().terms().ceilDiv(stage.threads() / strip).atMost(Extent.of(maxParts));
+        return ReductionScheduler.partsAtMost(stage.nest().terms().ceilDiv(stage.threads() / strip), maxParts);
     }
 
     void emit(GpuStageContext context) {

@@ -97,6 +97,14 @@ record ReductionScheduler(LoopNest nest, List<Formula> fields, int threads, long
         return Math.max(pays ? Math.min(blocks / uncut.typical(), steps.max() / unroll) : 1, needed);
     }
 
+    /**
+     * The parts of a call that has work for some number of them. With no room for a second they are a fixed 1, whatever that
+     * number's bounds show, since only a fixed 1 ends the launches that combine parts.
+     */
+    static Extent partsAtMost(Extent wanted, long max) {
+        return max == 1 ? Extent.ONE : wanted.atMost(Extent.of(max));
+    }
+
     Reducer reducer() {
         return nest.reducer().orElseThrow();
     }

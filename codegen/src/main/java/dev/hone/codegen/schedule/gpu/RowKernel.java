@@ -53,12 +53,8 @@ record RowKernel(ReductionScheduler stage, int lanes, int unroll, int group, lon
 
     /** Those that have a member with a chunk, or with one of the points that are left over. */
     private Extent parts() {
-        return stage.nest()
-                .terms()
-                .floorDiv(lanes)
-                .plus(lanes - 1)
-                .ceilDiv(group)
-                .atMost(Extent.of(maxParts));
+        return ReductionScheduler.partsAtMost(
+                stage.nest().terms().floorDiv(lanes).plus(lanes - 1).ceilDiv(group), maxParts);
     }
 
     void emit(GpuStageContext context) {

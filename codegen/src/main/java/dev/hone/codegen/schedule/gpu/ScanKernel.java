@@ -55,7 +55,15 @@ record ScanKernel(
         Extent length = nest.extents().get(scanned);
         if (!stage.vectors()) {
             Extent longest = Extent.of(BlockedSum.MAX_UNCUT);
-            return new ScanKernel(stage, scanned, 1, 1, 1, length.atMost(longest), length.ceilDiv(longest));
+            Extent parts = length.ceilDiv(longest);
+            return new ScanKernel(
+                    stage,
+                    scanned,
+                    1,
+                    1,
+                    1,
+                    length.atMost(longest),
+                    ReductionScheduler.partsAtMost(parts, parts.max()));
         }
         VectorWidths widths = new VectorWidths()
                 .reading(context, nest.formula().loads(), scanned)
@@ -76,7 +84,13 @@ record ScanKernel(
         Extent batches = steps.ceilDiv(unroll);
         long maxParts = whole ? 1 : Math.ceilDiv(batches.max(), Math.ceilDiv(batches.max(), wanted));
         return new ScanKernel(
-                stage, scanned, lanes, unroll, group, batches.ceilDiv(maxParts), batches.atMost(Extent.of(maxParts)));
+                stage,
+                scanned,
+                lanes,
+                unroll,
+                group,
+                batches.ceilDiv(maxParts),
+                ReductionScheduler.partsAtMost(batches, maxParts));
     }
 
     private Extent chunks() {
