@@ -248,7 +248,7 @@ public record Extent(long constant, List<Term> terms) implements Serializable {
         return isFixed() ? constant : ExtentBounds.lower(this);
     }
 
-    /** No call gives more, though perhaps none gives as much. */
+    /** No call gives more, though perhaps none gives as much. It saturates at {@code Long.MAX_VALUE}. */
     public long max() {
         return isFixed() ? constant : -ExtentBounds.lower(times(-1));
     }

@@ -20,6 +20,9 @@ import java.util.concurrent.ConcurrentHashMap;
 final class ExtentBounds {
     private static final BigInteger LIMIT = BigInteger.valueOf(Long.MAX_VALUE);
 
+    /** Stands for any lesser number too, so it must not be scaled or shifted into a bound. */
+    private static final long UNBOUNDED = -Long.MAX_VALUE;
+
     /** The search meets the same parts again and again, and without these takes exponential time over nested atoms. */
     private static final Map<Extent, Long> KNOWN = new ConcurrentHashMap<>();
 
@@ -54,7 +57,13 @@ final class ExtentBounds {
                 .filter(atom -> !(atom instanceof Symbol))
                 .max((left, right) ->
                         left.toString().length() - right.toString().length())
-                .map(atom -> Math.max(bound, eliminating(extent, atom)))
+                .map(atom -> {
+                    try {
+                        return Math.max(bound, eliminating(extent, atom));
+                    } catch (ArithmeticException _) {
+                        return bound;
+                    }
+                })
                 .orElse(bound);
     }
 
@@ -99,7 +108,7 @@ final class ExtentBounds {
         double terms =
                 degrees.values().stream().mapToDouble(degree -> degree + 1).reduce(1, (left, right) -> left * right);
         if (Collections.max(degrees.values()) == 1 || terms > MAX_BERNSTEIN_TERMS) {
-            return Long.MIN_VALUE;
+            return UNBOUNDED;
         }
         long bound = Long.MAX_VALUE;
         for (int basis = 0; basis < terms; basis++) {
@@ -157,12 +166,14 @@ final class ExtentBounds {
                     && extent.terms().stream().allMatch(term -> term.factors().contains(atom))) {
                 long other = lower(extent.wholeMultiples(Extent.term(1, List.of(atom))));
                 Ends range = range(atom);
-                return clamped(BigInteger.valueOf(other)
-                        .multiply(BigInteger.valueOf(other < 0 ? range.high : range.low))
-                        .add(BigInteger.valueOf(extent.constant())));
+                return other == UNBOUNDED
+                        ? UNBOUNDED
+                        : clamped(BigInteger.valueOf(other)
+                                .multiply(BigInteger.valueOf(other < 0 ? range.high : range.low))
+                                .add(BigInteger.valueOf(extent.constant())));
             }
         }
-        return Long.MIN_VALUE;
+        return UNBOUNDED;
     }
 
     private static long clamped(BigInteger bound) {
@@ -175,7 +186,11 @@ final class ExtentBounds {
         return switch (atom) {
             case Symbol symbol -> new Ends(symbol.min() / symbol.multipleOf(), symbol.max() / symbol.multipleOf());
             case Quotient(Extent dividend, Extent divisor) ->
-                new Ends(Math.max(0, dividend.min()) / divisor.max(), dividend.max() / Math.max(1, divisor.min()));
+                new Ends(
+                        Math.max(0, dividend.min()) / divisor.max(),
+                        dividend.max() == Long.MAX_VALUE
+                                ? Long.MAX_VALUE
+                                : dividend.max() / Math.max(1, divisor.min()));
             case Minimum(Extent left, Extent right) ->
                 new Ends(Math.min(left.min(), right.min()), Math.min(left.max(), right.max()));
         };
@@ -184,7 +199,7 @@ final class ExtentBounds {
     /** Reads the extent as {@code rest + weight * atom}, and puts what bounds the atom in its place. */
     private static long eliminating(Extent extent, Atom atom) {
         if (extent.terms().stream().anyMatch(term -> Collections.frequency(term.factors(), atom) > 1)) {
-            return Long.MIN_VALUE;
+            return UNBOUNDED;
         }
         Extent alone = Extent.term(1, List.of(atom));
         Extent weight = extent.wholeMultiples(alone);
@@ -193,23 +208,22 @@ final class ExtentBounds {
         if (atom instanceof Minimum(Extent left, Extent right)) {
             long first = lower(rest.plus(weight.times(left)));
             long second = lower(rest.plus(weight.times(right)));
-            return falls ? Math.max(first, second) : Math.min(first, second);
+            if (!falls) {
+                return Math.min(first, second);
+            }
+            // The lesser of two is at most their mean, which shows that abs(T - U) is never negative.
+            Extent sum = left.plus(right);
+            long mean = sum.isFixed() ? lower(rest.plus(weight.times(sum.floorDiv(2)))) : UNBOUNDED;
+            return Math.max(mean, Math.max(first, second));
         }
         Quotient quotient = (Quotient) atom;
         Extent divisor = quotient.divisor();
         if (!falls && weight.min() < 0) {
-            return Long.MIN_VALUE;
+            return UNBOUNDED;
         }
         // The quotient times the divisor lies within a divisor below the dividend.
         Extent multiple = falls ? quotient.dividend() : quotient.dividend().minus(divisor.minus(1));
-        try {
-            long scaled = lower(rest.times(divisor).plus(weight.times(multiple)));
-            // One that saturated is no bound of the multiple, which may lie past any i64.
-            return scaled <= -Long.MAX_VALUE
-                    ? Long.MIN_VALUE
-                    : Math.ceilDiv(scaled, scaled < 0 ? divisor.min() : divisor.max());
-        } catch (ArithmeticException _) {
-            return Long.MIN_VALUE;
-        }
+        long scaled = lower(rest.times(divisor).plus(weight.times(multiple)));
+        return scaled == UNBOUNDED ? UNBOUNDED : Math.ceilDiv(scaled, scaled < 0 ? divisor.min() : divisor.max());
     }
 }

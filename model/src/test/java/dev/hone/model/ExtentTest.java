@@ -66,6 +66,18 @@ class ExtentTest {
     }
 
     @Test
+    void aDistanceIsNeverNegative() {
+        assertThat(T.minus(B).atLeast(B.minus(T)).min()).isZero();
+    }
+
+    @Test
+    void aBoundPastALongSaturates() {
+        Extent huge = Extent.of(new Extent.Symbol("H", 1, 1L << 40, 1, 1));
+        assertThat(huge.times(huge.floorDiv(2)).max()).isEqualTo(Long.MAX_VALUE);
+        assertThat(huge.times(huge).floorDiv(8).max()).isEqualTo(Long.MAX_VALUE);
+    }
+
+    @Test
     void itPrintsAsSourceWouldHaveIt() {
         assertThat(T.times(T).times(12).plus(T.ceilDiv(2))).hasToString("12 * T * T + (T + 1) / 2");
         assertThat(Extent.of(300).minus(T)).hasToString("300 - T");

@@ -40,7 +40,7 @@ public final class ExtentArithmetic {
     }
 
     /** No partial sum of its terms is greater. */
-    private static long magnitude(Extent extent) {
+    public static long magnitude(Extent extent) {
         return extent.mapCoefficients(Math::absExact).max();
     }
 

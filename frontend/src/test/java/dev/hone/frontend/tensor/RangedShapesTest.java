@@ -146,6 +146,16 @@ class RangedShapesTest {
     }
 
     @Test
+    void refusesAShapeWhoseTermsWouldOverflow() {
+        Symbol huge = new Symbol("T", 1, 1L << 31, 1, 1);
+        TensorFile file = Graphs.parse("func f(T: constexpr) { print(iota([T % 4 + 1, T % 4 + 1], 0)) }");
+        assertThat(catchThrowableOfType(CompileException.class, () -> file.specialize("f", Map.of(), List.of(huge)))
+                        .diagnostics())
+                .singleElement()
+                .satisfies(error -> assertThat(error.render()).contains("terms past 2^56", "a lower `max`"));
+    }
+
+    @Test
     void refusesWhatItCannotProveOfALargeRange() {
         Symbol large = new Symbol("T", 1, 1 << 20, 1, 1);
         TensorFile file = Graphs.parse("func f(T: constexpr) { print(iota([abs(T - 654321)], 0)) }");

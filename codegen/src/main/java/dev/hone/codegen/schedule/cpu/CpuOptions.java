@@ -97,7 +97,7 @@ public record CpuOptions(CpuDevice device, int maxThreads, Choices choices, bool
      * @param amount what the work is proportional to
      */
     static Extent parts(long threads, double work, Extent amount) {
-        if (threads == 1 || amount.isFixed()) {
+        if (threads == 1 || amount.isFixed() || amount.max() == Long.MAX_VALUE) {
             return Extent.of(threads);
         }
         double enough = Math.clamp(work / 2, MIN_SHARED_WORK, AMPLE_WORK / 2);

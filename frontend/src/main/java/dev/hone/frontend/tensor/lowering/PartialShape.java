@@ -25,6 +25,9 @@ record PartialShape(List<Size> sizes) {
     /** In the product of all dimensions, multiplied out. */
     private static final int MAX_TERMS = 1024;
 
+    /** Of those terms together. It leaves the later passes room to turn them into bytes, and to add them up. */
+    private static final BigInteger MAX_MAGNITUDE = BigInteger.ONE.shiftLeft(56);
+
     int rank() {
         return sizes.size();
     }
@@ -119,6 +122,11 @@ record PartialShape(List<Size> sizes) {
                                         .reduce(1, (left, right) -> left * right)
                                 > MAX_TERMS)) {
             throw new Rejection(span, "this shape is too complicated a formula of ranged sizes");
+        }
+        if (maxCount().compareTo(MAX_BYTES) <= 0
+                && count(ExtentArithmetic::magnitude).compareTo(MAX_MAGNITUDE) > 0) {
+            throw new Rejection(
+                    span, "the formula for this shape's size has terms past 2^56", "give its ranges a lower `max`");
         }
     }
 
