@@ -263,7 +263,7 @@ class _Kernel:
         self.buffers = [index for index, argument in enumerate(arguments) if argument.role not in ("size", "scalar")]
         self.function = library.handle[symbol]
         self.function.argtypes = [argument.c_type() for argument in arguments] + [ctypes.c_void_p] * library.on_gpu
-        self.remembered = functools.lru_cache(maxsize=4096)(self.shapes.find)
+        self.remembered = functools.lru_cache(maxsize=4096)(self.shapes.serve)
 
     def place_outputs(self, values: list[typing.Any], out: typing.Any) -> None:
         if out is not None:

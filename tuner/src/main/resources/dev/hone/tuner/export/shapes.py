@@ -224,11 +224,22 @@ class _Shapes:
             return rows[0]
         given = "these arguments" if is_symbolic else self.describe(known)
         if rows:
-            problem = f"{self.kernel} has several shapes for {given}; choose with {' or '.join(unread)}"
-        else:
-            problem = f"{self.kernel} is not tuned for {given}"
+            raise self.error(f"has several shapes for {given}; choose with {' or '.join(unread)}")
+        raise self.error(f"is not tuned for {given}")
+
+    def serve(self, known: _Row) -> _Row:
+        """The row of the winner that the library will call. Where shapes overlap, it may need other buffers."""
+        found = self.find(known)
+        sizes = tuple([value if index in self.sizes else None for index, value in enumerate(found)])
+        exact = [row for row in self.exact if _Rows.agree(sizes, row)]
+        first = (exact + [row for each in self.ranges if (row := each.fit(sizes, False)) is not None])[0]
+        if _Rows.agree(known, first) or (self.is_ave and _Rows.agree(known, first, True)):
+            return first
+        raise self.error(f"is not tuned for {self.describe(known)}, since these sizes need {self.describe(first)}")
+
+    def error(self, problem: str) -> ShapeError:
         tuned = [self.describe(row) for row in self.exact + [each.pattern for each in self.ranges]]
-        raise ShapeError("\n  ".join([problem + ". The tuned shapes are:", *tuned]))
+        return ShapeError("\n  ".join([f"{self.kernel} {problem}. The tuned shapes are:", *tuned]))
 
     def matches(self, known: _Row, as_views: bool) -> list[_Row]:
         ranged = [each.fit(known, as_views) for each in self.joined]

@@ -101,6 +101,12 @@ class DispatchTest {
                 List.of(range(1, 4, 1), range(9, 12, 1), range(5, 8, 1), range(2, 3, 1), range(14, 20, 1)));
         add("viewed", true, (a, _) -> List.of(a, Extent.of(6)), List.of(range(1, 9, 1)));
 
+        add(
+                "unlike",
+                false,
+                (a, _) -> List.of(a.max() <= 4 ? a.plus(20) : a),
+                List.of(range(7, 7, 1), range(1, 4, 1), range(1, 9, 1)));
+
         LibraryName name = LibraryName.DEFAULT;
         Library whole = new Library(
                 name,

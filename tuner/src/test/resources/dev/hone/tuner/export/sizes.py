@@ -58,4 +58,8 @@ assert [each.bounds[0][:2] for each in kernels._KERNEL8.shapes.joined] == [(1, 1
 
 assert [call(kernels.viewed, *shape)[1] for shape in [(4, 6), (24,), (2, 2, 6), (1, 24)]] == [4, 4, 4, 4]
 assert "not tuned" in error(kernels.viewed, 6, 4) and "not tuned" in error(kernels.viewed, 25)
+
+# A buffer must fit the winner that gets the call, and not just some range that has its sizes.
+assert [call(kernels.unlike, length)[:2] for length in (23, 5, 7)] == [[1, 3], [2, 5], [0, -1]]
+assert "these sizes need A=3, B=1, x: (23,)" in error(kernels.unlike, 3)
 print("done")
