@@ -1,6 +1,5 @@
 package dev.hone.cli;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hone.results.RangeSplit;
 import dev.hone.tuner.export.Manifest;
@@ -69,19 +68,7 @@ record RangeSummary(RangeResult result) {
         ObjectNode entry = Manifest.subject(result.plan().anchors().getFirst())
                 .putPOJO("shape", result.plan().range().box().described());
         result.split().ifPresent(split -> {
-            entry.put("median_ns", split.mean().nanos());
-            ArrayNode parts = entry.putArray("parts");
-            for (RangeSplit.Part part : split.parts()) {
-                ObjectNode own = parts.addObject()
-                        .putPOJO("shape", Shape.parse(part.box()).described())
-                        .putPOJO("anchor", Shape.parse(part.anchor()).described())
-                        .set("config", Manifest.configuration(part.configuration()));
-                ArrayNode times = own.putArray("times");
-                part.times()
-                        .forEach((size, time) -> times.addObject()
-                                .putPOJO("shape", Shape.parse(size).described())
-                                .put("median_ns", time.nanos()));
-            }
+            Manifest.addVariants(entry.put("median_ns", split.mean().nanos()), split.parts());
             result.warnings().forEach(entry.putArray("warnings")::add);
         });
         result.obstacle().ifPresent(obstacle -> entry.put("reason", obstacle));

@@ -274,7 +274,7 @@ class CommandsTest {
         JsonNode winner = autotune("--trials", 1, "--json").exits(0).json().at("/winners/0");
         assertThat(winner.at("/shape/R/max").asInt()).isEqualTo(4);
         assertThat(winner.at("/measured_now").asInt(-1)).isZero();
-        assertThat(winner.at("/parts/0/times"))
+        assertThat(winner.at("/variants/0/times"))
                 .map(time -> time.at("/shape/R").asInt())
                 .containsExactly(2, 3, 4);
         assertThat(Invocation.hone("results", "winners", "--db", database)

@@ -50,7 +50,7 @@ record MergeRule(String table, List<String> identity, String rank) {
             FINALS,
             WINNERS,
             union("stages", "kernel", "shape", "device", "trial", "position"),
-            union("size_results", "run", "kernel", "device", "size", "times", "failures"),
+            union("size_results", "run", "kernel", "device", "size", "checks", "times", "failures"),
             union("splits", "trial", "run"),
             EXPORTS,
             EXPORT_FILES,

@@ -2,6 +2,7 @@ package dev.hone.results;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import dev.hone.model.Failure;
+import dev.hone.model.Job;
 import dev.hone.model.Outcome;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,11 +24,12 @@ public record RangeTable(ResultsDatabase database) {
 
     public void save(long run, Subject range, SizeResult result) {
         database.execute(
-                "INSERT INTO size_results VALUES (?, ?, ?, ?, ?, ?)",
+                "INSERT INTO size_results VALUES (?, ?, ?, ?, ?, ?, ?)",
                 run,
                 range.kernel(),
                 range.device(),
                 result.size(),
+                result.checks().name(),
                 Rows.json(new TreeMap<>(result.times())),
                 Rows.json(new TreeMap<>(result.failures())));
     }
@@ -37,6 +39,7 @@ public record RangeTable(ResultsDatabase database) {
         return database.list(
                 row -> new SizeResult(
                         row.getString("size"),
+                        Job.Checks.valueOf(row.getString("checks")),
                         Rows.parse(row.getString("times"), new TypeReference<Map<String, SizeTime>>() {}),
                         Rows.parse(row.getString("failures"), new TypeReference<Map<String, Failure>>() {})),
                 "SELECT * FROM size_results WHERE kernel = ? AND device = ? ORDER BY rowid",

@@ -143,7 +143,7 @@ public final class ResultsDatabase implements Closeable {
                     problem);
             execute("DELETE FROM finals WHERE trial IN " + trials, problem);
             execute(
-                    "DELETE FROM size_results WHERE EXISTS (SELECT 1 FROM json_each(failures) WHERE json_each.key IN "
+                    "UPDATE size_results SET times = '{}', failures = '{}' WHERE EXISTS (SELECT 1 FROM json_each(failures) WHERE json_each.key IN "
                             + trials + ")",
                     problem);
             execute("DELETE FROM trials WHERE key IN " + trials, problem);

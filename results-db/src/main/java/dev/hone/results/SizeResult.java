@@ -1,6 +1,7 @@
 package dev.hone.results;
 
 import dev.hone.model.Failure;
+import dev.hone.model.Job;
 import java.util.Map;
 
 /**
@@ -8,4 +9,9 @@ import java.util.Map;
  *
  * @param times of those that passed, which were timed against each other
  */
-public record SizeResult(String size, Map<String, SizeTime> times, Map<String, Failure> failures) {}
+public record SizeResult(String size, Job.Checks checks, Map<String, SizeTime> times, Map<String, Failure> failures) {
+    /** Whether it had a failure that was to be measured again. Only its size is then left, as one to check at. */
+    public boolean isForgotten() {
+        return times.isEmpty() && failures.isEmpty();
+    }
+}

@@ -48,6 +48,7 @@ CREATE TABLE size_results (
     kernel TEXT NOT NULL,
     device TEXT NOT NULL,
     size TEXT NOT NULL,
+    checks TEXT NOT NULL CHECK (checks IN ('ALL', 'BOUNDS')),
     times TEXT NOT NULL,
     failures TEXT NOT NULL
 ) STRICT;

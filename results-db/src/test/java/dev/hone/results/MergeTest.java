@@ -92,7 +92,8 @@ class MergeTest {
             database.use(handle -> handle.execute("INSERT INTO imported VALUES (?, ?, 'cpu-test')", key, run)
                     + handle.execute(
                             "INSERT INTO ceilings (hardware, threads, kind, rate) VALUES (?, 2, 'F32', 1.5)", hardware)
-                    + handle.execute("INSERT INTO size_results VALUES (?, 'gemm', 'cpu-test', 'N=3', '{}', '{}')", run)
+                    + handle.execute(
+                            "INSERT INTO size_results VALUES (?, 'gemm', 'cpu-test', 'N=3', 'ALL', '{}', '{}')", run)
                     + handle.execute("INSERT INTO splits VALUES (?, ?, '{}')", key, run)
                     + handle.execute(
                             "INSERT INTO stages VALUES ('gemm', 'N=8', 'cpu-test', ?, 0, 'add', '[1]', '[]', 'f32', 'COPY', 1, 2, 3, 4, 5, 0)",

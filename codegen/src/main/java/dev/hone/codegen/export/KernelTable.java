@@ -37,8 +37,10 @@ record KernelTable(Ir ir, Ssa image, Ssa names, Ssa numbers, Ssa extents, Ssa st
     /** Where each side of the grid is among the extents, a block, and the bytes of shared memory. */
     private static final int GEOMETRY = 2 * AXES + 1;
 
-    /** The geometry, where the name starts, the most shared memory of any launch of the function, where the rows of
-     * the maps start, and their count. */
+    /**
+     * The geometry, where the name starts, the most shared memory of any launch of the function, where the rows of the maps
+     * start, and their count.
+     */
     private static final int ROW = GEOMETRY + 4;
 
     /** The sizes that the launches depend on must be bound. The parameters include the scratch memory. */

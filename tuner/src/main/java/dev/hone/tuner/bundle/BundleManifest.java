@@ -8,6 +8,8 @@ import dev.hone.model.Contents;
 import dev.hone.model.Device;
 import dev.hone.model.Job;
 import dev.hone.model.Problem;
+import dev.hone.model.Role;
+import dev.hone.model.Signature;
 import dev.hone.model.Tensor;
 import dev.hone.node.KernelSource;
 import dev.hone.node.bundle.Platform;
@@ -81,9 +83,22 @@ record BundleManifest(
                     (shared, own) -> own instanceof Contents.Seeded ? shared : own);
         }
 
+        /** Inputs go by name, since a buffer that a kernel never reaches within the first anchor's bounds is an input only there. */
         private static Problem merged(Problem anchor, Problem problem, BinaryOperator<Contents> choice) {
-            return problem.withContents(Streams.zip(anchor.contents().stream(), problem.contents().stream(), choice)
+            List<String> shared = names(anchor);
+            return problem.withContents(Streams.zip(
+                            names(problem).stream(),
+                            problem.contents().stream(),
+                            (name, own) -> shared.contains(name)
+                                    ? choice.apply(anchor.contents().get(shared.indexOf(name)), own)
+                                    : own)
                     .toList());
+        }
+
+        private static List<String> names(Problem problem) {
+            return problem.signature().having(Role::isInput).stream()
+                    .map(Signature.Parameter::name)
+                    .toList();
         }
     }
 

@@ -122,6 +122,7 @@ final class RangeImporter {
                             plan.subject(),
                             new SizeResult(
                                     at.result().size(),
+                                    at.result().checks(),
                                     stored(at.result().times()),
                                     stored(at.result().failures())));
                 case ResultRecord.AtSize _ -> {}

@@ -62,8 +62,7 @@ final class RangeRecords implements RangeLog {
     }
 
     private static boolean isSizeOf(Shape box, String text) {
-        Shape size = Shape.parse(text);
-        return !size.isRanged() && isWithin(size, box);
+        return box.hasSize(Shape.parse(text));
     }
 
     private static boolean isWithin(Shape inner, Shape outer) {

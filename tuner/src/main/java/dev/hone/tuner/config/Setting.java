@@ -37,16 +37,34 @@ public record Setting(Source source, String key, Object value, TomlPosition keyP
     private static final Pattern CONTINUATION = Pattern.compile("(\\\\[ \t]*\n\\s*+)*+");
     private static final Pattern ESCAPE = Pattern.compile("\\\\(x..|u.{4}|U.{8}|.)");
 
+    /** A range as the command line or another language has it. */
+    private static final Pattern BARE_RANGE = Pattern.compile("= *+(\\d++)(?:-|\\.\\.|:)(\\d++)");
+
     public static Setting parse(Source source) {
         TomlParseResult root = Toml.parse(source.text());
         ErrorCollector errors = new ErrorCollector();
         root.errors().stream()
                 .limit(MAX_SYNTAX_ERRORS)
-                .forEach(error -> errors.add(
-                        ErrorCollector.error(span(source, error.position()), "invalid TOML: " + error.getMessage())));
+                .forEach(error ->
+                        errors.add(syntaxError(span(source, error.position()), "invalid TOML: " + error.getMessage())));
         errors.throwIfAny();
         TomlPosition start = TomlPosition.positionAt(1, 1);
         return new Setting(source, "", root, start, start);
+    }
+
+    private static CompileException syntaxError(Span span, String message) {
+        String line =
+                span.source().text().lines().skip(span.line() - 1L).findFirst().orElse("");
+        return ErrorCollector.error(
+                span,
+                message,
+                BARE_RANGE
+                        .matcher(line)
+                        .results()
+                        .limit(1)
+                        .map(range -> "a range is a table, as in: { min = %s, max = %s }"
+                                .formatted(range.group(1), range.group(2)))
+                        .toArray(String[]::new));
     }
 
     public boolean isTable() {

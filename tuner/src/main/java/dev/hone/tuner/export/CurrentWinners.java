@@ -13,6 +13,7 @@ import dev.hone.results.ResultsDatabase;
 import dev.hone.results.RunResults;
 import dev.hone.results.Subject;
 import dev.hone.results.Winner;
+import dev.hone.tuner.kernel.Instance;
 import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.plan.Plan;
@@ -143,11 +144,17 @@ public final class CurrentWinners {
                 .split(winner.key())
                 .map(RangeSplit::parts)
                 .orElse(List.of());
+        // The header's formulas are those of the whole range, which an edit can change while every part's code stays.
+        Optional<Instance> whole = HoneException.unlessThrown(
+                () -> kernel(winner).at(Shape.parse(winner.subject().shape())));
+        Function<String, Optional<Plan>> anchorAt = planAt.andThen(found -> found.filter(plan -> whole.flatMap(range ->
+                        HoneException.unlessThrown(() -> plan.instance().requireBuffersOf(range)))
+                .isPresent()));
         Map<String, Optional<Plan>> anchors = new HashMap<>();
         List<CurrentWinner> current = parts.stream()
                 .filter(part -> database.hasPassed(part.key()))
                 .flatMap(part -> anchors
-                        .computeIfAbsent(part.anchor(), planAt)
+                        .computeIfAbsent(part.anchor(), anchorAt)
                         .flatMap(plan -> plan.current(new Configuration(part.configuration()), part.key())
                                 .map(candidate -> new CurrentWinner(winner, plan, candidate, Optional.of(part))))
                         .stream())

@@ -111,7 +111,7 @@ public final class Manifest {
         return node;
     }
 
-    /** Still without the fields of {@link #withLibrary}.  A range has several parts. */
+    /** Still without the fields of {@link #withLibrary}. A range has several parts. */
     static ObjectNode entry(List<CurrentWinner> parts, String mlir) {
         Shape greatest = parts.getFirst().shape().corners().getLast();
         CurrentWinner current = parts.stream()

@@ -5,7 +5,9 @@ import static java.util.stream.Collectors.toMap;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
+import com.google.common.collect.Streams;
 import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.range.Counterexample;
 import dev.hone.frontend.source.CompileException;
 import dev.hone.model.Contents;
 import dev.hone.model.Device;
@@ -17,6 +19,7 @@ import dev.hone.model.Problem;
 import dev.hone.model.Role;
 import dev.hone.model.Scalar;
 import dev.hone.model.Signature;
+import dev.hone.model.TensorType;
 import dev.hone.tuner.config.ErrorCollector;
 import dev.hone.tuner.domain.Domains;
 import dev.hone.tuner.program.Program;
@@ -29,6 +32,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
@@ -102,9 +106,47 @@ public final class Instance {
         return concrete.get();
     }
 
-    /** Whether it is checked against another function than its own. */
-    public boolean hasReference() {
-        return checking.reference().isPresent();
+    /** Whether its only program is the one that it is checked against, so that candidates differ from that only by their schedules. */
+    public boolean isOwnReference() {
+        return standard() instanceof TensorProgram
+                && checking.reference().isEmpty()
+                && space.tune().isEmpty();
+    }
+
+    /**
+     * Refuses an anchor that needs other buffers than its whole range, whose formulas callers go by. Constraints can give the
+     * two different defaults.
+     */
+    public Instance requireBuffersOf(Instance whole) {
+        if (!standard.values.equals(whole.standard.values)) {
+            Streams.forEachPair(
+                    standard().signature().parameters().stream(),
+                    whole.standard().signature().parameters().stream(),
+                    (own, given) -> requireFit(own, given, whole));
+        }
+        return this;
+    }
+
+    private void requireFit(Signature.Parameter own, Signature.Parameter given, Instance whole) {
+        Predicate<Function<Extent.Symbol, Long>> misfits = sizes -> {
+            TensorType needed = own.type().at(sizes);
+            TensorType stated = given.type().at(sizes);
+            return definition.isLaunched() ? needed.bytes() > stated.bytes() : !needed.equals(stated);
+        };
+        // The two types' symbols have different bounds, so only their text can be equal.
+        if (!own.type().toString().equals(given.type().toString())
+                && Counterexample.refute(sizes().stream(), misfits).isPresent()) {
+            throw ErrorCollector.error(
+                    definition.span(own.name()),
+                    "tuned values may not change the size of `%s` within a range".formatted(own.name()),
+                    "note: for %s, with %s, it is %s"
+                            .formatted(whole.shape.box(), Shape.describe(whole.standard.values), given.type()),
+                    "note: for %s, with %s, it is %s"
+                            .formatted(shape.box(), Shape.describe(standard.values), own.type()),
+                    definition.isLaunched()
+                            ? "give it a `shape` that is large enough for every tuned value"
+                            : "give those values ranges of their own");
+        }
     }
 
     private record Default(SequencedMap<String, Scalar> values, Variants programs) {}

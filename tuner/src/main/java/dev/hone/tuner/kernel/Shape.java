@@ -168,6 +168,11 @@ public record Shape(SequencedMap<String, SizeBounds> bounds, Map<String, List<Lo
         });
     }
 
+    /** Whether it stands for an exact shape, among others or alone. */
+    public boolean hasSize(Shape size) {
+        return !size.isRanged() && size.bounds.size() == bounds.size() && contains(size);
+    }
+
     /** The exact shapes that have each range at one of its ends, from the least to the greatest. */
     public List<Shape> corners() {
         List<Shape> corners = List.of(this);

@@ -21,7 +21,7 @@ final class SizeParser {
     static final int MAX_TYPICAL = 16;
 
     private static final long MAX_SIZE = Integer.MAX_VALUE;
-    static final Pattern RANGE = Pattern.compile("(-?\\d+)-(-?\\d+)(?:/(-?\\d+))?(?:@(\\d++(?:\\+\\d++)*+))?");
+    private static final Pattern RANGE = Pattern.compile("(-?\\d+)-(-?\\d+)(?:/(-?\\d+))?(?:@(\\d++(?:\\+\\d++)*+))?");
 
     /** A number as the user wrote it, which can say what is wrong with it in its place. */
     record Written(long value, Function<String, HoneException> error) {

@@ -5,17 +5,19 @@ import dev.hone.tuner.config.Setting;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 
 /** Reads one size or range of {@code hone.toml}, as a shape of that name alone. */
 final class SizeReader {
     private static final List<String> KEYS = List.of("min", "max", "typical", "multiple_of");
 
+    private static final Pattern TWO_NUMBERS = Pattern.compile("\\d\\D++\\d");
+
     private SizeReader() {}
 
     /** Of an item whose key is the size's name. */
     static Shape read(Setting size) {
-        if (size.value() instanceof String text
-                && SizeParser.RANGE.matcher(text).matches()) {
+        if (size.value() instanceof String text && TWO_NUMBERS.matcher(text).find()) {
             throw size.error(
                     "a range is a table, and not a string",
                     "write it as in: %s = { min = 1, max = 256 }".formatted(size.key()));

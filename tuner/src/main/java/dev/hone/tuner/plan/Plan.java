@@ -109,12 +109,12 @@ public final class Plan {
         operations = schedules.matmulOperations();
     }
 
-    /** A candidate's code shows an edit to the kernel at any size. One to a reference may show only at other sizes than the typical. */
+    /** A candidate's code shows an edit to its own program at any size. One to another that it is checked against may not show at the typical. */
     private String rangedKey(Problem typical) {
-        List<Shape> corners = instance.hasReference() ? instance.shape().corners() : List.of();
+        List<Shape> others = instance.isOwnReference() ? List.of() : RangeGrid.samples(instance.shape());
         return new KeyBuilder()
                 .add(typical.key(), instance.sizes().stream().map(Extent::of).toList())
-                .each(corners, (key, corner) -> key.add(problemAt(corner).key()))
+                .each(others, (key, size) -> key.add(problemAt(size).key()))
                 .build();
     }
 
@@ -141,9 +141,10 @@ public final class Plan {
 
     private static List<Plan> anchors(Kernel kernel, Shape range, Target target) {
         // An error then names the user's range, and a cure for that.
-        var _ = kernel.at(range);
-        List<Instance> anchors =
-                RangeGrid.anchors(range).stream().map(kernel::at).toList();
+        Instance whole = kernel.at(range);
+        List<Instance> anchors = RangeGrid.anchors(range).stream()
+                .map(anchor -> kernel.at(anchor).requireBuffersOf(whole))
+                .toList();
         // A range that is too large for the machine is refused before anything is tuned.
         Instance last = anchors.getLast();
         var _ = ProblemAtSize.of(last, last.at(range.corners().getLast()), target);
@@ -225,9 +226,9 @@ public final class Plan {
     public CheckedSizes checkedSizes(Configuration configuration) {
         long characters =
                 problem.oracle().kernels().stream().mapToLong(Code::size).sum();
-        return new CheckedSizes(
-                List.copyOf(tiles(configuration)),
-                characters <= CHEAP_CHARACTERS && problem.signature().bytes() <= CHEAP_BYTES);
+        boolean cheap = characters <= CHEAP_CHARACTERS && problem.signature().bytes() <= CHEAP_BYTES;
+        // A model's tails are Hone's own, and all inputs would cost each part as much as a final.
+        return new CheckedSizes(List.copyOf(tiles(configuration)), cheap, cheap || !instance.isOwnReference());
     }
 
     /** The numbers at whose multiples a configuration's loops may change course: its tiles, blocks and tuned values. */

@@ -206,23 +206,25 @@ public final class Project {
         errors().forEach(collector::add);
         emptiness().map(HoneException::input).ifPresent(collector::add);
         for (Kernel kernel : kernels()) {
-            for (Shape shape : kernel.shapes().stream()
-                    .flatMap(each -> Stream.concat(Stream.of(each), RangeGrid.anchors(each).stream()))
-                    .distinct()
-                    .toList()) {
+            for (Shape shape : kernel.shapes()) {
                 collector.run(() -> {
-                    Instance instance = kernel.at(shape);
-                    shape.corners().stream()
-                            .filter(_ -> shape.isRanged())
-                            .forEach(corner -> instance.at(corner).signature());
-                    instance.variants().stream()
-                            .limit(VARIANTS_CHECKED)
-                            .forEach(variant -> collector.run(
-                                    () -> instance.program(variant).warnings().forEach(warnings)));
+                    Instance whole = kernel.at(shape);
+                    check(whole, collector, warnings);
+                    for (Shape anchor : shape.isRanged() ? RangeGrid.anchors(shape) : List.<Shape>of()) {
+                        collector.run(() -> check(kernel.at(anchor).requireBuffersOf(whole), collector, warnings));
+                    }
                 });
             }
         }
         return collector.errors();
+    }
+
+    private static void check(Instance instance, ErrorCollector collector, Consumer<String> warnings) {
+        instance.shape().corners().forEach(corner -> instance.at(corner).signature());
+        instance.variants().stream()
+                .limit(VARIANTS_CHECKED)
+                .forEach(variant ->
+                        collector.run(() -> instance.program(variant).warnings().forEach(warnings)));
     }
 
     /** Where there are entries, a function without one is tuned only for a shape that fits no entry. */

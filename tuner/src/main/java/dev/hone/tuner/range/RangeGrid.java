@@ -1,6 +1,7 @@
 package dev.hone.tuner.range;
 
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import com.google.common.primitives.Ints;
 import dev.hone.model.SizeBounds;
 import dev.hone.tuner.kernel.Shape;
@@ -14,6 +15,7 @@ import java.util.SplittableRandom;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /**
  * Where a range is tuned, and where it may be split. It is cut into cells, each of which one variant will serve. A few of
@@ -162,6 +164,19 @@ public final class RangeGrid {
                         sides.stream().map(Cell::box).reduce(range.box(), Shape::with),
                         sides.stream().map(Cell::timedAt).reduce(range.box(), Shape::with),
                         sides.stream().anyMatch(Cell::typical)))
+                .toList();
+    }
+
+    /** A few exact shapes that stand for a range: its corners, and a seeded one with the next greater, so that not all are even. */
+    public static List<Shape> samples(Shape range) {
+        Shape between = seeded(range, 0);
+        Shape next = between.at(Maps.toMap(
+                range.ranged(),
+                name -> Math.min(
+                        range.bounds(name).max(),
+                        between.bounds(name).min() + range.bounds(name).multipleOf())));
+        return Stream.concat(range.corners().stream(), Stream.of(between, next))
+                .distinct()
                 .toList();
     }
 

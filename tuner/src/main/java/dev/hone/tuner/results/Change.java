@@ -11,7 +11,7 @@ import java.util.OptionalDouble;
 /**
  * What became of one kernel at one shape. At least one side has it.
  *
- * @param limit the ratio of the medians, new over old, past which the change in its direction is  more than noise
+ * @param limit the ratio of the medians, new over old, past which the change in its direction is more than noise
  * @param sizes of a range, those that both sides have timed
  */
 public record Change(

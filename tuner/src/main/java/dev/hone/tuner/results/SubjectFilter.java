@@ -5,7 +5,7 @@ import dev.hone.tuner.kernel.Shape;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** Picks subjects. An empty list picks all, and a shape picks those that have its sizes, whatever their others. A range picks its anchors too. */
+/** Picks subjects. An empty list picks all, and a shape picks those that have its sizes, whatever their others. A range picks the ranges and anchors within it. */
 public record SubjectFilter(List<String> kernels, List<Shape> shapes, List<String> devices)
         implements Predicate<Subject> {
     @Override
@@ -19,7 +19,7 @@ public record SubjectFilter(List<String> kernels, List<Shape> shapes, List<Strin
         Shape own = Shape.parse(subject.shape());
         return wanted.bounds().entrySet().stream()
                 .allMatch(size -> own.bounds().containsKey(size.getKey())
-                        && (subject.isAnchor()
+                        && (own.isRanged()
                                 ? wanted.contains(Shape.of(size.getKey(), own.bounds(size.getKey()), List.of()))
                                 : own.bounds(size.getKey()).equals(size.getValue())));
     }

@@ -358,8 +358,10 @@ public final class Selection {
                 checkedLaunch.map(CheckedLaunch::described),
                 plan.rewrite(instance.concrete().standard(), "chosen"));
         Report.Finals finals = compare(machine, problem, chosen, Job.Checks.ALL);
-        for (Shape size : isPassed(finals) ? checkedSizes(plan) : List.<Shape>of()) {
-            if (compare(machine, plan.problemAt(size), chosen, Job.Checks.BOUNDS)
+        Map<Shape, Job.Checks> further = isPassed(finals) ? checkedSizes(plan) : Map.of();
+        for (Map.Entry<Shape, Job.Checks> check : further.entrySet()) {
+            Shape size = check.getKey();
+            if (compare(machine, plan.problemAt(size), chosen, check.getValue())
                             .trials()
                             .getFirst()
                             .outcome()
@@ -376,17 +378,17 @@ public final class Selection {
     }
 
     /** The size that was chosen, and those at which a variant that served the whole range would be checked. */
-    private List<Shape> checkedSizes(Plan plan) {
+    private Map<Shape, Job.Checks> checkedSizes(Plan plan) {
         Shape range = instance.shape();
         if (!range.isRanged()) {
-            return List.of();
+            return Map.of();
         }
         CheckedSizes checks = plan.checkedSizes(
                         new Configuration(plan.space().defaults().variant()).with(knobs))
-                .plus(new CheckedSizes(integers, false));
-        return Stream.concat(Stream.of(exact.shape()), checks.throughout(range).stream())
-                .distinct()
-                .toList();
+                .plus(new CheckedSizes(integers, false, false));
+        Map<Shape, Job.Checks> sizes = new LinkedHashMap<>(Map.of(exact.shape(), Job.Checks.BOUNDS));
+        sizes.putAll(checks.throughout(range));
+        return sizes;
     }
 
     private static Report.Finals compare(Machine machine, Problem problem, Candidate candidate, Job.Checks checks) {

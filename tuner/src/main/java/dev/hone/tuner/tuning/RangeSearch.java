@@ -2,11 +2,7 @@ package dev.hone.tuner.tuning;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Comparators;
-import com.google.common.collect.LinkedListMultimap;
-import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
-import com.google.common.collect.Maps;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
 import dev.hone.model.Interval;
@@ -21,10 +17,9 @@ import dev.hone.tuner.range.CheckedSizes;
 import dev.hone.tuner.range.RangeGrid;
 import dev.hone.tuner.range.RangeGrid.Cell;
 import dev.hone.tuner.range.RangeSplitter;
+import dev.hone.tuner.tuning.SizeHistory.Check;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -70,7 +65,7 @@ public final class RangeSearch {
         }
     }
 
-    private record Comparison(Shape size, List<Contender> contenders) {}
+    private record Comparison(Check check, List<Contender> contenders) {}
 
     private final Shape range;
     private final List<Anchor> anchors;
@@ -78,10 +73,7 @@ public final class RangeSearch {
     private final TuningTask.Options options;
     private final RangeLog log;
     private final List<Cell> cells;
-    private final ListMultimap<Shape, SizeResult> results = LinkedListMultimap.create();
-
-    /** The first fault of each candidate, by its key, and where it showed. */
-    private final Map<String, Map.Entry<Shape, Failure>> faults = new HashMap<>();
+    private final SizeHistory history = new SizeHistory();
 
     private final Queue<Comparison> waiting = new ArrayDeque<>();
     private final List<SizeTask> begun = new ArrayList<>();
@@ -98,13 +90,7 @@ public final class RangeSearch {
         this.options = options;
         this.log = log;
         cells = RangeGrid.cells(range);
-        log.results().forEach(this::restore);
-    }
-
-    private void restore(SizeResult result) {
-        Shape size = Shape.parse(result.size());
-        results.put(size, result);
-        result.failures().forEach((key, failure) -> faults.putIfAbsent(key, Map.entry(size, failure)));
+        log.results().forEach(history::add);
     }
 
     /** Empty while it waits for reports or for its anchors, and once it is done. */
@@ -139,32 +125,33 @@ public final class RangeSearch {
     }
 
     private Optional<SizeTask> begin(Comparison comparison) {
-        Consumer<String> failure =
-                reason -> giveUp("it cannot be checked at %s: %s".formatted(describe(comparison.size), reason));
+        Shape size = comparison.check.size();
+        Consumer<String> failure = reason -> giveUp("it cannot be checked at %s: %s".formatted(describe(size), reason));
         try {
             Job.Compare job = new Job.Compare(
-                    problems.at.apply(comparison.size),
+                    problems.at.apply(size),
                     comparison.contenders.stream()
                             .map(each -> each.anchor.task.candidate(each.trial))
                             .toList(),
-                    Job.Checks.BOUNDS,
+                    comparison.check.inputs(),
                     options.trialTime().multipliedBy(comparison.contenders.size()),
                     options.timeout());
-            return Optional.of(new SizeTask(comparison.size, job, this::record, failure));
+            return Optional.of(new SizeTask(size, job, this::record, failure));
         } catch (HoneException error) {
             failure.accept(error.render().replaceFirst("^error: ", ""));
             return Optional.empty();
         }
     }
 
+    /** Rejections are stored first. A process that ends in between then leaves no winner that is known to be wrong. */
     private void record(SizeResult result) {
-        log.record(result);
-        restore(result);
-        checkedNow++;
+        history.add(result);
         if (!result.failures().isEmpty()) {
             abandonRound();
             rejectFaulty();
         }
+        log.record(result);
+        checkedNow++;
     }
 
     private void abandonRound() {
@@ -173,8 +160,9 @@ public final class RangeSearch {
     }
 
     private void rejectFaulty() {
-        faults.forEach((key, fault) ->
-                anchors.forEach(anchor -> anchor.task.reject(key, at(range, fault.getKey(), fault.getValue()))));
+        history.faults()
+                .forEach((key, fault) -> anchors.forEach(anchor ->
+                        anchor.task.reject(key, at(range, fault.check().size(), fault.failure()))));
     }
 
     /** A failure that says at which of a range's sizes it showed. */
@@ -209,10 +197,11 @@ public final class RangeSearch {
                 giveUp(unserved(cell));
                 return List.of();
             }
-            timesOf(contenders, cell.timedAt())
+            history.nanosTogether(Lists.transform(contenders, Contender::key), cell.timedAt())
                     .ifPresentOrElse(
                             times -> nanos.put(cell, times),
-                            () -> untimed.add(new Comparison(cell.timedAt(), contenders)));
+                            () -> untimed.add(
+                                    new Comparison(new Check(cell.timedAt(), Job.Checks.BOUNDS), contenders)));
         }
         return untimed.isEmpty() ? check(RangeSplitter.split(range, nanos), winners) : untimed;
     }
@@ -226,64 +215,48 @@ public final class RangeSearch {
     }
 
     private String unserved(Cell cell) {
+        List<Anchor> near = anchors.stream()
+                .filter(anchor -> anchor.shape.contains(cell.box()))
+                .toList();
+        String otherwise = near.stream().allMatch(anchor -> anchor.task.log().size() == 0)
+                ? "no candidate has been tried"
+                : "every candidate was rejected";
         return "nothing serves %s: %s"
                 .formatted(
                         describe(cell.box()),
-                        anchors.stream()
-                                .filter(anchor -> anchor.shape.contains(cell.box()))
-                                .flatMap(anchor -> anchor
-                                        .task
-                                        .log()
-                                        .obstacle()
-                                        .map(reason -> "at %s, %s"
-                                                .formatted(describe(anchor.shape.at(anchor.shape.sizes())), reason))
-                                        .stream())
+                        near.stream()
+                                .flatMap(anchor -> obstacle(anchor).stream())
                                 .findFirst()
-                                .orElse("every candidate was rejected"));
+                                .orElse(otherwise));
     }
 
-    /** The likely winners that have not yet met a size at which another candidate failed. */
+    private Optional<String> obstacle(Anchor anchor) {
+        return anchor.task
+                .log()
+                .obstacle()
+                .map(reason -> "at %s, %s".formatted(describe(anchor.shape.at(anchor.shape.sizes())), reason));
+    }
+
+    /** The likely winners that have not yet passed a check that another candidate failed. */
     private List<Comparison> suspects() {
-        List<Shape> fatal = anchors.stream()
+        Stream<String> tried = anchors.stream()
                 .flatMap(anchor -> anchor.task.log().trials().stream())
-                .flatMap(trial -> Stream.ofNullable(faults.get(trial.key())))
-                .map(Map.Entry::getKey)
-                .filter(range::contains)
-                .distinct()
-                .toList();
+                .map(StoredTrial::key);
         List<Comparison> comparisons = new ArrayList<>();
-        for (Shape size : fatal) {
+        for (Check check : history.fatal(tried).toList()) {
             for (Anchor anchor : anchors) {
                 List<Contender> contenders = anchor.task
                         .log()
                         .finalists(SUSPECTS)
-                        .filter(trial -> anchor.shape.contains(size)
-                                && timeOf(trial.key(), size).isEmpty())
+                        .filter(trial -> anchor.shape.hasSize(check.size()) && !history.hasPassed(trial.key(), check))
                         .map(trial -> new Contender(anchor, trial))
                         .toList();
                 if (!contenders.isEmpty()) {
-                    comparisons.add(new Comparison(size, contenders));
+                    comparisons.add(new Comparison(check, contenders));
                 }
             }
         }
         return comparisons;
-    }
-
-    /** Only times from one job can be compared. */
-    private Optional<SequencedMap<String, Double>> timesOf(List<Contender> contenders, Shape size) {
-        List<String> keys = Lists.transform(contenders, Contender::key);
-        return results.get(size).reversed().stream()
-                .map(SizeResult::times)
-                .filter(times -> times.keySet().containsAll(keys))
-                .findFirst()
-                .map(times -> new LinkedHashMap<>(
-                        Maps.toMap(keys, key -> requireNonNull(times.get(key)).nanos())));
-    }
-
-    private Optional<SizeTime> timeOf(String key, Shape size) {
-        return results.get(size).reversed().stream()
-                .flatMap(result -> Stream.ofNullable(result.times().get(key)))
-                .findFirst();
     }
 
     /** The checks that some parts still lack. With none, those are the range's winner. */
@@ -293,20 +266,14 @@ public final class RangeSearch {
         List<SizeTime> cellTimes = new ArrayList<>();
         for (RangeSplitter.Served part : split) {
             Contender variant = requireNonNull(winners.get(part.variant()));
-            SequencedMap<Shape, SizeTime> passed = new LinkedHashMap<>();
-            results.keySet().stream()
-                    .filter(part.box()::contains)
-                    .sorted(Comparator.comparing(
-                            size -> size.sizes().values(),
-                            Comparators.lexicographical(Comparator.<Long>naturalOrder())))
-                    .forEach(size -> timeOf(variant.key(), size).ifPresent(time -> passed.put(size, time)));
+            SequencedMap<Shape, SizeTime> passed = history.times(variant.key(), part.box());
             CheckedSizes checks = variant.anchor.checks.apply(variant.trial);
             checks.missing(
                             range,
                             part,
-                            passed.keySet(),
+                            history.passed(variant.key(), part.box()),
                             problems.limit.orElse(checks).pool(range, part.cells()))
-                    .forEach(size -> missing.add(new Comparison(size, List.of(variant))));
+                    .forEach((size, inputs) -> missing.add(new Comparison(new Check(size, inputs), List.of(variant))));
             SequencedMap<String, SizeTime> times = new LinkedHashMap<>();
             passed.forEach((size, time) -> times.put(size.toString(), time));
             parts.add(new RangeSplit.Part(

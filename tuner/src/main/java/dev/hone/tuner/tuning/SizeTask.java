@@ -12,23 +12,21 @@ import dev.hone.tuner.kernel.Shape;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Checks and times some ranged candidates at one exact shape, in one job. */
-final class SizeTask implements Task {
+final class SizeTask extends SingleJobTask {
     private final Shape size;
-    private final Job.Compare job;
+    private final Job.Checks checks;
     private final Consumer<SizeResult> success;
     private final Consumer<String> failure;
     private final Losses losses = new Losses(0);
-    private boolean leased;
-    private boolean done;
 
     /** @param failure gets the reason why nothing could be judged */
     SizeTask(Shape size, Job.Compare job, Consumer<SizeResult> success, Consumer<String> failure) {
+        super(job);
         this.size = size;
-        this.job = job;
+        checks = job.checks();
         this.success = success;
         this.failure = failure;
     }
@@ -37,22 +35,8 @@ final class SizeTask implements Task {
         return size;
     }
 
-    boolean isLeased() {
-        return leased;
-    }
-
     @Override
-    public Optional<Job> next(long now, int workers) {
-        if (leased || done) {
-            return Optional.empty();
-        }
-        leased = true;
-        return Optional.of(job);
-    }
-
-    @Override
-    public void accept(Report report) {
-        done = true;
+    void conclude(Report report) {
         switch (report) {
             case Report.Finals finals -> success.accept(result(finals));
             case Report.Unjudgeable(String reason) -> failure.accept(reason);
@@ -76,22 +60,12 @@ final class SizeTask implements Task {
                 case Outcome.Rejected(Failure cause) -> failures.put(trial.candidate(), cause);
             }
         }
-        return new SizeResult(size.toString(), times, failures);
-    }
-
-    @Override
-    public Optional<Job> rest(Job given) {
-        return done ? Optional.empty() : Optional.of(given);
-    }
-
-    @Override
-    public void takeBack(Job given) {
-        leased = false;
+        return new SizeResult(size.toString(), checks, times, failures);
     }
 
     @Override
     public void lose(Job given, List<String> workers) {
-        leased = false;
+        takeBack(given);
         if (losses.add(workers.size())) {
             accept(new Report.Unjudgeable("one worker after another was lost; the last was " + workers.getLast()));
         }
@@ -100,10 +74,5 @@ final class SizeTask implements Task {
     @Override
     public boolean isSuspect(Job given) {
         return losses.any();
-    }
-
-    @Override
-    public boolean isDone() {
-        return done;
     }
 }

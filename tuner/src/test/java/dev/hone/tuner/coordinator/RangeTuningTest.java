@@ -16,7 +16,9 @@ import dev.hone.results.RunResults;
 import dev.hone.results.Subject;
 import dev.hone.results.Winner;
 import dev.hone.tuner.coordinator.Simulation.Agent;
+import dev.hone.tuner.export.CurrentWinners;
 import dev.hone.tuner.kernel.Shape;
+import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.tuning.RangeResult;
 import dev.hone.tuner.tuning.Summary;
 import java.io.IOException;
@@ -45,6 +47,8 @@ class RangeTuningTest extends SimulationFixture {
 
     private final List<Agent> agents = new ArrayList<>();
     private double slowdownByDoubling = 0.2;
+    private boolean retries;
+    private Failure.Kind kind = Failure.Kind.WRONG;
     private BiPredicate<String, Long> isWrong = (_, _) -> false;
 
     @BeforeEach
@@ -61,7 +65,7 @@ class RangeTuningTest extends SimulationFixture {
     }
 
     private void start(int workers) {
-        begin(Simulation.trials(TRIALS), Simulation.policy(workers), false);
+        begin(Simulation.trials(TRIALS), Simulation.policy(workers), retries);
         agents.clear();
         IntStream.range(0, workers).forEach(index -> join("w" + index));
         run.nanos = candidate -> {
@@ -83,8 +87,7 @@ class RangeTuningTest extends SimulationFixture {
         return new Report.Finals(
                 finals.trials().stream()
                         .map(trial -> isWrong.test(trial.candidate(), size)
-                                ? new Report.Trial(
-                                        trial.candidate(), new Outcome.Rejected(new Failure(Failure.Kind.WRONG, "no")))
+                                ? new Report.Trial(trial.candidate(), new Outcome.Rejected(new Failure(kind, "no")))
                                 : trial)
                         .toList(),
                 Maps.filterKeys(finals.rounds(), key -> !isWrong.test(key, size)),
@@ -172,6 +175,41 @@ class RangeTuningTest extends SimulationFixture {
         assertThat(result.anchors().getLast().trials())
                 .flatMap(trial -> trial.failure().stream().toList())
                 .containsExactly(new Failure(Failure.Kind.WRONG, "at N=255: no"));
+    }
+
+    @Test
+    void aRetriedCandidateMeetsTheSizeThatItCrashedAt() {
+        // The edge at 64 is checked only while two variants meet there.
+        kind = Failure.Kind.CRASH;
+        isWrong = (key, size) -> size == 64 && tunedAt.get(key) == 32;
+        tune();
+        retries = true;
+        isWrong = (_, _) -> false;
+        start(1);
+        agents.getFirst().fatal = job -> job instanceof Job.Compare compare && compare.checks() == Job.Checks.BOUNDS;
+        run.finish();
+
+        assertThat(checks().limit(1).map(RangeTuningTest::size)).containsExactly(64L);
+    }
+
+    @Test
+    void aRangeThatNoOneProgramServesAnyMoreIsLeftOut() throws IOException {
+        Files.writeString(
+                directory.resolve("k.tensor"),
+                "func square(N: constexpr, B: constexpr, x: f32[N, 3000]) -> f32[N, 3000] { return x * x * B / B }");
+        String entry = "[kernels.square]\nshapes = [{ N = { min = 1, max = 256 } }]\ntune.B = [1, 2]\n";
+        Files.writeString(directory.resolve("hone.toml"), entry + "constraints = ['B == 2 or N < 40']");
+        RangeResult result = tune();
+        Target target = result.plan().anchors().getFirst().target();
+        assertThat(CurrentWinners.asStored(run.database).on(target, _ -> {})).isNotEmpty();
+
+        Files.writeString(
+                directory.resolve("hone.toml"), entry + "constraints = ['(B == 2 or N < 40) and (B == 1 or N > 1)']");
+        List<String> warnings = new ArrayList<>();
+
+        assertThat(CurrentWinners.asStored(run.database).on(target, warnings::add))
+                .isEmpty();
+        assertThat(warnings).singleElement().asString().contains("tune it again");
     }
 
     @Test

@@ -172,6 +172,18 @@ class AveRangeTest extends KernelDirectory {
     }
 
     @Test
+    void aCombinationThatOnlySomeAnchorsHaveMayNotNeedMoreThanTheHeaderSays() {
+        String entry = FILL
+                + "grid = 1; block = 1; tune.TILE = [8, 64]; constraints = ['n <= 8 * TILE']; buffers.out_ptr.shape = ";
+
+        assertThat(configure(entry + "['n + 64 // TILE']").check(_ -> {}))
+                .isNotEmpty()
+                .allSatisfy(error -> assertThat(error.render())
+                        .contains("may not change the size of `out_ptr` within a range", "f32[n + 1]", "f32[n + 8]"));
+        assertThat(sound(entry + "['n + 8']").shapes()).hasSize(1);
+    }
+
+    @Test
     void aConstantOfTheKernelCannotBeARange() {
         assertRefused(
                 "[kernels.whole]; grid = 1; block = 1; shapes = [{ SIZE = { min = 1, max = 3 } }]",

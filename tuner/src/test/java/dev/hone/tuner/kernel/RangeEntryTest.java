@@ -10,13 +10,17 @@ import dev.hone.model.CpuDevice;
 import dev.hone.model.HoneException;
 import dev.hone.model.Problem;
 import dev.hone.model.Scalar;
+import dev.hone.results.Subject;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.KernelDirectory;
 import dev.hone.tuner.project.Project;
+import dev.hone.tuner.results.SubjectFilter;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -53,6 +57,7 @@ class RangeEntryTest extends KernelDirectory {
         { min = 1, maximum = 7 }               |              | maximum    | unknown key `maximum`
         { min = 1 }                            |              | M          | lacks `max`
         { min = 1, max = 2.5 }                 |              | 2.5        | expected an integer
+        "1..7"                                 |              | "1..7"     | a range is a table
         "1-7"                                  |              | "1-7"      | a range is a table
         """)
     void aBadRangeIsRefusedInItsPlace(String table, String text, String place, String message) {
@@ -65,6 +70,14 @@ class RangeEntryTest extends KernelDirectory {
                     .isInstanceOf(HoneException.class)
                     .hasMessageContaining(message);
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1-256", "1..256", "1:256"})
+    void aRangeThatIsNoTomlGetsItsTable(String text) {
+        assertThatThrownBy(() -> gemm(text).kernel("gemm"))
+                .isInstanceOfSatisfying(
+                        HoneException.class, error -> assertThat(error.render()).contains("{ min = 1, max = 256 }"));
     }
 
     @Test
@@ -125,6 +138,36 @@ class RangeEntryTest extends KernelDirectory {
         assertThat(problem.contents())
                 .containsExactly(new Contents.Range(0, 1), new Contents.Seeded(), new Contents.Size(7));
         assertThat(problem.ranges()).containsEntry("i", new Contents.Range(0, 7));
+    }
+
+    @Test
+    void anEditToWhatCandidatesAreCheckedAgainstShowsAtOddSizesToo() {
+        Target target = Target.ofWinners(
+                new CpuDevice("cpu", "A CPU", "haswell", List.of("avx2"), 256, 16, 32768, 262144), "LLVM");
+        Function<Integer, String> key = factor -> {
+            write("odd.tensor", """
+                    func odd(T: constexpr, B: constexpr, x: f32[T]) -> f32[T] {
+                        if (B == 0) & (T %% 2 == 1) { return x * %d }
+                        return x
+                    }
+                    """.formatted(factor));
+            Kernel odd = configure("[kernels.odd]; shapes = [{ T = 5 }]; tune.B = [0, 1]")
+                    .kernel("odd");
+            Plan plan = new Plan(odd.at(Shape.parse("T=2-64@8")), target);
+            return plan.candidate(plan.space().defaults().with(Map.of("B", "1")))
+                    .key();
+        };
+
+        assertThat(key.apply(1)).isEqualTo(key.apply(1)).isNotEqualTo(key.apply(2));
+    }
+
+    @Test
+    void aFilterPicksThePiecesOfARange() {
+        SubjectFilter filter = new SubjectFilter(List.of(), List.of(Shape.parse("T=1-300")), List.of());
+
+        assertThat(Stream.of("T=1-300,D=4", "T=1-64,D=4", "T=7-64@8,D=4", "T=1-512,D=4")
+                        .filter(shape -> filter.test(new Subject("f", shape, "cpu"))))
+                .containsExactly("T=1-300,D=4", "T=1-64,D=4", "T=7-64@8,D=4");
     }
 
     @Test

@@ -55,7 +55,7 @@ class KeysTest {
             Duration.ofMillis(10));
 
     @ParameterizedTest
-    @CsvSource({"../kernels, softmax, 8da49bce7288ad84", "../kernels/ave, axpy_in_place, 979a07ce2eb7bd52"})
+    @CsvSource({"../kernels, softmax, d95c6e98187588d1", "../kernels/ave, axpy_in_place, 979a07ce2eb7bd52"})
     void resultsThatUsersHaveStoredStayCurrent(Path project, String name, String key) {
         Kernel kernel = Project.load(project).kernel(name);
         Plan plan = new Plan(kernel.at(kernel.shapes().getFirst()), TARGET);

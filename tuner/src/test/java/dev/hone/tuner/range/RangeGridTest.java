@@ -3,6 +3,7 @@ package dev.hone.tuner.range;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Maps;
+import dev.hone.model.Job;
 import dev.hone.model.SizeBounds;
 import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.range.RangeGrid.Cell;
@@ -124,17 +125,18 @@ class RangeGridTest {
 
     private static List<Shape> checked(Shape range, CheckedSizes own, CheckedSizes pooled) {
         List<Cell> cells = RangeGrid.cells(range);
-        return own.missing(
-                range, new RangeSplitter.Served("", range.box(), cells), Set.of(), pooled.pool(range, cells));
+        return List.copyOf(own.missing(
+                        range, new RangeSplitter.Served("", range.box(), cells), Map.of(), pooled.pool(range, cells))
+                .keySet());
     }
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = RANGES)
     void theCheckedSizesHaveEveryCornerAndEveryRemainderOfEachTile(String text) {
         Shape range = range(text);
-        CheckedSizes own = new CheckedSizes(List.of(6L, 7L, 48L), false);
+        CheckedSizes own = new CheckedSizes(List.of(6L, 7L, 48L), false, false);
 
-        for (CheckedSizes pooled : List.of(own, own.plus(new CheckedSizes(List.of(5L, 14L), true)))) {
+        for (CheckedSizes pooled : List.of(own, own.plus(new CheckedSizes(List.of(5L, 14L), true, true)))) {
             List<Shape> sizes = checked(range, own, pooled);
 
             assertThat(sizes)
@@ -160,10 +162,28 @@ class RangeGridTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"T=1-256", "T=32-96/16", "T=512-4096/512", "'M=1-99,N=8-64'"})
+    void allInputsAreMetWhereEachTileHasARemainder(String text) {
+        Shape range = range(text);
+        List<Long> tiles = List.of(2L, 3L, 5L, 32L, 1024L);
+
+        Set<Shape> sizes = Maps.filterValues(
+                        new CheckedSizes(tiles, false, true).throughout(range), Job.Checks.ALL::equals)
+                .keySet();
+
+        assertThat(sizes).hasSizeBetween(1, 2);
+        for (String name : range.ranged()) {
+            assertThat(tiles)
+                    .allMatch(tile -> range.bounds(name).multipleOf() % tile == 0
+                            || sizes.stream().anyMatch(size -> size.sizes().get(name) % tile != 0));
+        }
+    }
+
     @Test
     void aCostlyReferenceRunsAtFewSizesAndACheapOneAtEachFirstTile() {
-        CheckedSizes costly = new CheckedSizes(List.of(6L, 48L), false);
-        CheckedSizes cheap = new CheckedSizes(List.of(6L, 48L), true);
+        CheckedSizes costly = new CheckedSizes(List.of(6L, 48L), false, false);
+        CheckedSizes cheap = new CheckedSizes(List.of(6L, 48L), true, false);
 
         assertThat(checked(range("T=1-256"), costly, costly)).hasSizeLessThan(28);
         assertThat(checked(range("T=1-256"), cheap, cheap))

@@ -1,10 +1,12 @@
 package dev.hone.runner;
 
+import com.google.common.primitives.Ints;
 import dev.hone.model.Contents;
 import dev.hone.model.ElementType;
 import dev.hone.model.Problem;
 import dev.hone.model.Rewrite;
 import dev.hone.model.Unread;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -130,8 +132,16 @@ public final class Draws {
 
     /** Those in which only the unread elements stand out. */
     public List<Draw> exposing(Unread unread) {
-        return IntStream.range(0, inputs.get(unread.input()).isDrawn() ? Outliers.ROUNDS : 0)
-                .mapToObj(round -> new Draw(InputSet.UNREAD, round, unread.input(), List.of(), Optional.of(unread)))
+        Input input = inputs.get(unread.input());
+        // Those of ranged code were found at its typical size, which may be greater than this one.
+        BitSet within = unread.elements().get(0, Ints.saturatedCast(input.count()));
+        return IntStream.range(0, input.isDrawn() && !within.isEmpty() ? Outliers.ROUNDS : 0)
+                .mapToObj(round -> new Draw(
+                        InputSet.UNREAD,
+                        round,
+                        unread.input(),
+                        List.of(),
+                        Optional.of(Unread.of(unread.input(), within))))
                 .toList();
     }
 
