@@ -4,12 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
+import dev.hone.model.Contents;
+import dev.hone.model.Problem;
 import dev.hone.node.Workspace;
 import dev.hone.node.bundle.Platform;
 import dev.hone.results.RangeSplit;
 import dev.hone.results.ResultsDatabase;
 import dev.hone.results.Winner;
 import dev.hone.tuner.Workshop;
+import dev.hone.tuner.kernel.Shape;
+import dev.hone.tuner.plan.Plan;
+import dev.hone.tuner.project.Project;
 import dev.hone.tuner.tuning.Relink;
 import dev.hone.tuner.tuning.Summary;
 import java.io.IOException;
@@ -17,6 +22,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Predicate;
@@ -43,6 +50,30 @@ class RangeBundleTest {
                 new LinkedHashMap<>(Maps.filterValues(recorded.ofRanges(), kept::test)),
                 recorded.lastDigest(),
                 recorded.text());
+    }
+
+    @Test
+    void sharedInputsAreFoundByNameWhereAnchorsDifferInTheirInputs() throws IOException {
+        Files.writeString(directory.resolve("kernels.tensor"), """
+                func first(unused: f32[2], w: f32[2], x: f32[2]) -> f32[2] { return w * x }
+                func other(w: f32[2], x: f32[2]) -> f32[2] { return w * x }
+                """);
+        Files.writeString(
+                directory.resolve("hone.toml"),
+                "[kernels.first]\nbuffers.w.fill = 2\n[kernels.other]\nbuffers.w.fill = 2");
+        List<Plan> plans = Plan.all(Project.load(directory).kernels(), Workshop.TARGET, error -> {
+            throw error;
+        });
+        Problem anchor = plans.getFirst().problem();
+
+        Problem packed =
+                BundleManifest.RangePayload.without(anchor, plans.getLast().problem());
+
+        assertThat(packed.contents()).containsOnly(new Contents.Seeded());
+        assertThat(new BundleManifest.RangePayload("f", "T=1-9", List.of(), Map.of("T=3", packed), Map.of())
+                        .problemAt(Shape.parse("T=3"), anchor)
+                        .contents())
+                .containsExactly(anchor.contents().get(1), new Contents.Seeded());
     }
 
     @Test
