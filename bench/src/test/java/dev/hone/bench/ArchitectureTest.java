@@ -86,6 +86,18 @@ class ArchitectureTest {
                 .check(classes);
     }
 
+    /** Their scripts compile them and the tests' generators against Hone's own jars, which have no testing library. */
+    @Test
+    void theBenchmarksNeedNoTestingLibrary() {
+        noClasses()
+                .that()
+                .resideInAPackage(pattern("bench"))
+                .should()
+                .transitivelyDependOnClassesThat()
+                .resideInAnyPackage("org.assertj..", "org.junit..", "net.jqwik..", pattern("testing"))
+                .check(classes);
+    }
+
     @Test
     void everyPackageSaysWhatItHolds() {
         assertThat(SOURCES.stream()

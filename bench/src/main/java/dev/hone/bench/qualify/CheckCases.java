@@ -13,8 +13,8 @@ import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.lowering.GpuMechanism;
 import dev.hone.tuner.lowering.RandomProgram;
 import dev.hone.tuner.lowering.RandomUpdates;
-import dev.hone.tuner.lowering.RangedCase;
 import dev.hone.tuner.lowering.RangedPrograms;
+import dev.hone.tuner.lowering.RangedSource;
 import dev.hone.tuner.matmul.RandomProduct;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
@@ -95,7 +95,7 @@ record CheckCases(Target target, Precompiler precompiler, Path scratch) {
 
     /** Each schedule is compiled once, and checked at both ends of the ranges and at a size between. */
     private List<CheckCase> ranged(int index, Random random) throws IOException {
-        RangedCase program = RangedPrograms.draw(index, random);
+        RangedSource program = RangedPrograms.draw(index, random);
         List<Extent.Symbol> ranges = program.sizes();
         String shapes = ranges.stream()
                 .map(size -> "%s = { min = %d, max = %d, multiple_of = %d, typical = [%d] }"

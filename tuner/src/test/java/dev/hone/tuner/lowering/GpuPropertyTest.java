@@ -82,8 +82,8 @@ class GpuPropertyTest {
         Seeds.forEach(
                 1,
                 (seed, random) -> assertAgrees(
-                        RandomProgram.ranged(
-                                seed, random.longs(random.nextInt(1, 7)).boxed().toList()),
+                        RangedCase.of(RandomProgram.ranged(
+                                seed, random.longs(random.nextInt(1, 7)).boxed().toList())),
                         random.nextInt(8) == 0 ? GpuScheduler.UNSCHEDULED : Map.of(),
                         random));
     }
@@ -95,7 +95,7 @@ class GpuPropertyTest {
         Seeds.forEach(1, (seed, random) -> {
             GpuMechanism mechanism =
                     List.of(GpuMechanism.values()).get(Math.floorMod(seed, GpuMechanism.values().length));
-            assertAgrees(Mechanism.ranged(mechanism.template, random), mechanism.settings, random);
+            assertAgrees(RangedCase.of(Mechanism.ranged(mechanism.template, random)), mechanism.settings, random);
         });
     }
 

@@ -182,7 +182,7 @@ enum Mechanism {
     }
 
     /** With one or two of its sizes ranged, each up to the value that it would have. */
-    static RangedCase ranged(String template, Random random) {
+    static RangedSource ranged(String template, Random random) {
         Map<String, Object> values = values(random.nextLong());
 
         List<String> names = Stream.of("B", "S", "M", "K", "N", "L", "W")
@@ -195,9 +195,9 @@ enum Mechanism {
         Collections.shuffle(names, random);
         List<Extent.Symbol> sizes = names.stream()
                 .limit(random.nextInt(1, 3))
-                .map(name -> RangedCase.drawRange(name, (Integer) values.put(name, name), random))
+                .map(name -> RangedSource.drawRange(name, (Integer) values.put(name, name), random))
                 .toList();
-        return RangedCase.of(fill(template, values), sizes);
+        return RangedSource.of(fill(template, values), sizes);
     }
 
     private static Map<String, Object> values(long seed) {

@@ -3,7 +3,6 @@ package dev.hone.tuner.lowering;
 import dev.hone.model.ElementType;
 import dev.hone.model.Extent;
 import dev.hone.model.TensorType;
-import dev.hone.testing.Seeds;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -51,13 +50,13 @@ public final class RandomProgram {
     }
 
     /** With one or two ranged sizes, which stand alone, in sums and in products, in any axes and as numbers. */
-    static RangedCase ranged(long first, List<Long> seeds) {
-        Random random = Seeds.random(first, "ranges");
+    static RangedSource ranged(long first, List<Long> seeds) {
+        Random random = new Random(new SplittableRandom(first).nextLong());
         List<Extent.Symbol> sizes = Stream.of("T", "U")
                 .limit(random.nextInt(3) == 0 ? 2 : 1)
-                .map(name -> RangedCase.drawRange(name, MAXIMA.get(random.nextInt(MAXIMA.size())), random))
+                .map(name -> RangedSource.drawRange(name, MAXIMA.get(random.nextInt(MAXIMA.size())), random))
                 .toList();
-        return RangedCase.of(of(first, seeds, sizes), sizes);
+        return RangedSource.of(of(first, seeds, sizes), sizes);
     }
 
     public static String of(long first, List<Long> seeds) {

@@ -17,7 +17,7 @@ public final class RangedPrograms {
     private RangedPrograms() {}
 
     /** Half of them call for a mechanism of the GPU schedules, a quarter for matmuls, and the rest are random. */
-    public static RangedCase draw(int number, Random random) {
+    public static RangedSource draw(int number, Random random) {
         return switch (number % 4) {
             case 1 -> Mechanism.ranged(MATMULS.get(number / 4 % MATMULS.size()).template, random);
             case 3 ->

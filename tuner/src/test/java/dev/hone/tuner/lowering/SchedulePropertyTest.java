@@ -74,7 +74,8 @@ class SchedulePropertyTest {
         Seeds.forEach(3, (seed, random) -> {
             List<Long> statements = random.longs(random.nextInt(1, 8)).boxed().toList();
             Optional<Throwable> failure = shrunkFailure(
-                    statements, some -> assertSchedulesAgree(RandomProgram.ranged(seed, some), new Random(seed)));
+                    statements,
+                    some -> assertSchedulesAgree(RangedCase.of(RandomProgram.ranged(seed, some)), new Random(seed)));
             if (failure.isPresent()) {
                 throw new AssertionError(failure.get());
             }
@@ -87,7 +88,8 @@ class SchedulePropertyTest {
     void rangedMechanisms() {
         Seeds.forEach(1, (seed, random) -> {
             Mechanism mechanism = List.of(Mechanism.values()).get(Math.floorMod(seed, Mechanism.values().length));
-            assertSchedulesAgree(Mechanism.ranged(mechanism.template, random), mechanism.settings, random);
+            assertSchedulesAgree(
+                    RangedCase.of(Mechanism.ranged(mechanism.template, random)), mechanism.settings, random);
         });
     }
 
