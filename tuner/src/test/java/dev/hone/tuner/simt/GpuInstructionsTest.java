@@ -38,6 +38,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** The instructions that statements become on each GPU, by the table in {@code instructions.txt}. */
@@ -108,6 +109,15 @@ class GpuInstructionsTest {
         Path file = Files.writeString(
                 directory.resolve("bad.ptx"), ".version 8.0\n.target sm_80\n.entry k() { nonsense.b32; }\n");
         assertThatThrownBy(() -> GpuImages.assemble(file.toString(), Gpu.SM_80)).hasMessageContaining("nonsense");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"SM_90, .entry", "GFX942, .amdhsa_kernel"})
+    void aKernelThatReadsNoThreadIndexCanBeLaunched(Gpu gpu, String directive) throws ToolFailure {
+        Launches launch =
+                Launches.of(HEAD + "    x[0, 0] = 1.0\n", "kernel", Map.of(), Launches.geometry(1, 1), ARGUMENTS);
+        Code code = new GpuBatch(List.of(launch)).emit(gpu).code();
+        assertThat(new GpuCompiler(Workshop.TOOLCHAIN, gpu).assembly(code)).contains(directive);
     }
 
     @ParameterizedTest

@@ -18,7 +18,8 @@ import java.util.List;
 public record GpuCompiler(Toolchain toolchain, Gpu gpu) {
     /**
      * The first pass only folds constants. Merging blocks would give an intrinsic a computed immediate, or join the lanes of
-     * two arms in one call.
+     * two arms in one call. The result is text, since mlir-translate loads no dialect for an attribute in bytecode, and
+     * would not mark a kernel that has none of the vendor's operations.
      */
     private static final List<String> LOWER = List.of(
             "mlir-opt",
@@ -26,8 +27,7 @@ public record GpuCompiler(Toolchain toolchain, Gpu gpu) {
             "--canonicalize=enable-patterns=none region-simplify=disabled top-down=false",
             "--convert-scf-to-cf",
             "--convert-to-llvm",
-            "--reconcile-unrealized-casts",
-            "--emit-bytecode");
+            "--reconcile-unrealized-casts");
 
     private static final List<String> TRANSLATE = List.of("mlir-translate", "--mlir-to-llvmir");
     private static final List<String> LINK = List.of("ld.lld", "-shared", "-z", "defs");
