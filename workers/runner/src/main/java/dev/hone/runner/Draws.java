@@ -1,6 +1,5 @@
 package dev.hone.runner;
 
-import com.google.common.primitives.Ints;
 import dev.hone.model.Contents;
 import dev.hone.model.ElementType;
 import dev.hone.model.Problem;
@@ -134,7 +133,7 @@ public final class Draws {
     public List<Draw> exposing(Unread unread) {
         Input input = inputs.get(unread.input());
         // Those of ranged code were found at its typical size, which may be greater than this one.
-        BitSet within = unread.elements().get(0, Ints.saturatedCast(input.count()));
+        BitSet within = unread.elements().get(0, Math.clamp(input.count(), 0, Integer.MAX_VALUE));
         return IntStream.range(0, input.isDrawn() && !within.isEmpty() ? Outliers.ROUNDS : 0)
                 .mapToObj(round -> new Draw(
                         InputSet.UNREAD,
