@@ -90,7 +90,11 @@ def check_every_length(library: Path, sizes: Sizes, inputs: list[Tensor]) -> boo
 
 
 def sample_lengths(report: dict[str, Any], count: int, seed: int) -> list[int]:
-    """Up to half are the first untimed lengths past the variants' edges. The rest cut the range into equal shares."""
+    """Up to half of `count` are the first untimed lengths past the variants' edges, and the rest cut the range evenly.
+
+    Even cuts miss the short lengths, where schedules differ most. So it adds the last untimed length before each edge,
+    and one between each two powers of two that have none.
+    """
     (ranged,) = report["ranges"]
     timed = {point["shape"]["T"] for variant in ranged["variants"] for point in variant["times"]}
     timed |= {search["timed_at"]["T"] for search in report["anchors"]}
@@ -105,7 +109,10 @@ def sample_lengths(report: dict[str, Any], count: int, seed: int) -> list[int]:
     chosen += [
         draw.choice(rest[index * len(rest) // shares : (index + 1) * len(rest) // shares]) for index in range(shares)
     ]
-    return sorted(chosen)
+    chosen += [max(each for each in untimed if each < edge) for edge in edges if edge > untimed[0]]
+    for bits in sorted({each.bit_length() for each in untimed} - {each.bit_length() for each in chosen}):
+        chosen.append(draw.choice([each for each in untimed if each.bit_length() == bits]))
+    return sorted(set(chosen))
 
 
 def compare(
@@ -181,7 +188,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("state", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--longest", type=int, default=256, metavar="T", help="the range's end (default %(default)s)")
     parser.add_argument("--layers", type=int, default=2, metavar="L", help="(default %(default)s)")
-    parser.add_argument("--lengths", type=int, default=8, metavar="N", help="exact shapes (default %(default)s)")
+    parser.add_argument("--lengths", type=int, default=8, metavar="N", help="at least (default %(default)s)")
     parser.add_argument(
         "--capacity", type=int, default=2048, metavar="S", help="of the decode step's cache; 0 skips it"
     )
