@@ -28,9 +28,6 @@ import dev.hone.model.Domain;
 import dev.hone.model.Extent;
 import dev.hone.model.Failure;
 import dev.hone.model.HoneException;
-import dev.hone.model.Job;
-import dev.hone.model.Outcome;
-import dev.hone.model.Problem;
 import dev.hone.model.Reference;
 import dev.hone.model.Report;
 import dev.hone.model.Role;
@@ -41,7 +38,6 @@ import dev.hone.model.TensorType;
 import dev.hone.node.Machine;
 import dev.hone.runner.Reply;
 import dev.hone.runner.SingleRun;
-import dev.hone.tuner.config.Profile;
 import dev.hone.tuner.kernel.Instance;
 import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.kernel.RunOptions;
@@ -51,10 +47,7 @@ import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.program.CheckedLaunch;
 import dev.hone.tuner.program.Printer;
 import dev.hone.tuner.program.TensorProgram;
-import dev.hone.tuner.range.CheckedSizes;
 import dev.hone.tuner.report.Breakdown;
-import dev.hone.tuner.search.Configuration;
-import dev.hone.tuner.tuning.RangeSearch;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -347,7 +340,6 @@ public final class Selection {
      */
     public Report.Finals verify(Machine machine) {
         Plan plan = new Plan(instance.kernel().at(instance.shape()), target);
-        Problem problem = plan.problem();
         if (!plan.problemAt(exact.shape()).signature().all().equals(signature().all())) {
             throw HoneException.usage(
                     "--verify takes values only for tuned names and for the schedule, and none that changes a parameter's type");
@@ -357,49 +349,6 @@ public final class Selection {
                 code(),
                 checkedLaunch.map(CheckedLaunch::described),
                 plan.rewrite(instance.concrete().standard(), "chosen"));
-        Report.Finals finals = compare(machine, problem, chosen, Job.Checks.ALL);
-        Map<Shape, Job.Checks> further = isPassed(finals) ? checkedSizes(plan) : Map.of();
-        for (Map.Entry<Shape, Job.Checks> check : further.entrySet()) {
-            Shape size = check.getKey();
-            if (compare(machine, plan.problemAt(size), chosen, check.getValue())
-                            .trials()
-                            .getFirst()
-                            .outcome()
-                    instanceof Outcome.Rejected(Failure failure)) {
-                Outcome outcome = new Outcome.Rejected(RangeSearch.at(instance.shape(), size, failure));
-                return new Report.Finals(List.of(new Report.Trial(chosen.key(), outcome)), Map.of(), finals.warnings());
-            }
-        }
-        return finals;
-    }
-
-    private static boolean isPassed(Report.Finals finals) {
-        return finals.trials().getFirst().outcome() instanceof Outcome.Measured;
-    }
-
-    /** The size that was chosen, and those at which a variant that served the whole range would be checked. */
-    private Map<Shape, Job.Checks> checkedSizes(Plan plan) {
-        Shape range = instance.shape();
-        if (!range.isRanged()) {
-            return Map.of();
-        }
-        CheckedSizes checks = plan.checkedSizes(
-                        new Configuration(plan.space().defaults().variant()).with(knobs))
-                .plus(new CheckedSizes(integers, false, false));
-        Map<Shape, Job.Checks> sizes = new LinkedHashMap<>(Map.of(exact.shape(), Job.Checks.BOUNDS));
-        sizes.putAll(checks.throughout(range));
-        return sizes;
-    }
-
-    private static Report.Finals compare(Machine machine, Problem problem, Candidate candidate, Job.Checks checks) {
-        Profile profile = Profile.defaults();
-        List<Report> reports = new ArrayList<>();
-        machine.perform(
-                new Job.Compare(problem, List.of(candidate), checks, profile.trialTime(), profile.timeout()),
-                reports::add);
-        if (reports.getFirst() instanceof Report.Unjudgeable(String reason)) {
-            throw HoneException.input(reason);
-        }
-        return (Report.Finals) reports.getFirst();
+        return new Verification(machine, plan, chosen).run(exact.shape(), knobs, integers);
     }
 }

@@ -2,6 +2,7 @@ package dev.hone.tuner.lowering;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Splitter;
 import com.google.common.collect.Maps;
 import dev.hone.codegen.schedule.cpu.CpuScheduler;
 import dev.hone.frontend.graph.Graph;
@@ -23,9 +24,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.function.BiFunction;
 import java.util.function.LongToDoubleFunction;
 import java.util.stream.Stream;
 
@@ -34,6 +37,21 @@ final class EverySize implements AutoCloseable {
     private final Workspace workspace = new Workspace();
     private final KernelSource compiler = new CompiledOnce();
     private final Machine machine = new Machine(compiler, Workshop.CPU, Machine.LOCAL);
+
+    /**
+     * A kernel for each of some settings, which stand between bars. Their vectors have 512 bits, then 256, and so on.
+     *
+     * @param marker shows in the first that the intended mechanism is used
+     */
+    static Map<String, Code> kernels(String knobs, String marker, BiFunction<Integer, String, Code> emit) {
+        Map<String, Code> kernels = new LinkedHashMap<>();
+        for (String settings : Splitter.on(" | ").split(knobs)) {
+            int bits = 512 >> kernels.size();
+            kernels.put(bits + " bits, " + settings, emit.apply(bits, settings));
+        }
+        assertThat(kernels.values().iterator().next().mlir()).contains(marker);
+        return kernels;
+    }
 
     /** A reference for each size would take minutes. Small integers add up to the same bits in any order. */
     void assertLikePlainLoops(Graph graph, Map<String, Code> kernels) {

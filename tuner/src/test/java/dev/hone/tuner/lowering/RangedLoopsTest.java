@@ -10,7 +10,6 @@ import dev.hone.model.Code;
 import dev.hone.model.CpuCode;
 import dev.hone.model.Tensor;
 import dev.hone.tuner.Workshop;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
@@ -107,13 +106,7 @@ class RangedLoopsTest {
         }
 
         Map<String, Code> kernels() {
-            Map<String, Code> kernels = new LinkedHashMap<>();
-            for (String settings : Splitter.on(" | ").split(knobs)) {
-                int bits = 512 >> kernels.size();
-                kernels.put(bits + " bits, " + settings, emit(graph(), bits, settings));
-            }
-            assertThat(kernels.values().iterator().next().mlir()).contains(marker);
-            return kernels;
+            return EverySize.kernels(knobs, marker, (bits, settings) -> emit(graph(), bits, settings));
         }
     }
 

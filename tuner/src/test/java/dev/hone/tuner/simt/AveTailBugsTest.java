@@ -16,6 +16,7 @@ import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.project.KernelDirectory;
+import dev.hone.tuner.single.Selection;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -78,6 +79,18 @@ class AveTailBugsTest extends KernelDirectory {
         List<String> verdicts = verdicts(Workshop.MACHINE, plan(ENTRY, Workshop.TARGET), "n=33", 0, 2);
         assertThat(verdicts.getFirst()).isEqualTo(RIGHT);
         assertThat(verdicts.getLast()).contains("out_ptr[32]");
+    }
+
+    @Test
+    void areFoundByVerifyingTheRange() {
+        Kernel kernel = configure(ENTRY + "reference = 'plain'").kernel("tail");
+        Selection floor =
+                new Selection(kernel, kernel.shapes().getFirst(), Map.of("BUG", "2"), Map.of(), Workshop.TARGET);
+
+        assertThat(floor.verify(Workshop.MACHINE).trials().getFirst().outcome())
+                .isInstanceOfSatisfying(
+                        Outcome.Rejected.class,
+                        rejected -> assertThat(rejected.failure().message()).startsWith("at n="));
     }
 
     @Test
