@@ -11,6 +11,7 @@ import dev.hone.model.Report;
 import dev.hone.node.Machine;
 import dev.hone.node.toolchain.Toolchain;
 import dev.hone.tuner.kernel.Kernel;
+import dev.hone.tuner.kernel.Shape;
 import dev.hone.tuner.plan.Plan;
 import dev.hone.tuner.plan.Target;
 import dev.hone.tuner.program.CheckedLaunch;
@@ -74,7 +75,9 @@ record MutationScore(Machine machine, Target target, Path examples, Path copy) {
     }
 
     private Multiset<Verdict> mutate(Kernel kernel, long seed, int count) throws IOException {
-        Plan plan = new Plan(kernel.at(kernel.shapes().getFirst()), target);
+        Shape first = kernel.shapes().getFirst();
+        // A range is mutated at its typical size.
+        Plan plan = new Plan(kernel.at(first.at(first.sizes())), target);
         SplittableRandom random = new SplittableRandom(seed + kernel.name().hashCode());
         List<Mutant> mutants =
                 new ArrayList<>(Mutant.of(kernel.source(), kernel.header().name()));
