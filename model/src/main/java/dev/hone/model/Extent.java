@@ -54,7 +54,7 @@ public record Extent(long constant, List<Term> terms) implements Serializable {
         }
 
         public boolean contains(long size) {
-            return size >= min && size <= max && size % multipleOf == 0;
+            return SizeBounds.of(this).contains(size);
         }
     }
 

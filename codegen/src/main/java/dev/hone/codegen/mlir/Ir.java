@@ -200,8 +200,7 @@ public final class Ir {
         List<Ssa> coordinates = new ArrayList<>();
         Ssa rest = position;
         for (Extent extent : sizes) {
-            Ssa size = extent.isFixed() ? constant(rest.type(), extent.constant()) : evaluate(extent);
-            size = size.type().equals(rest.type()) ? size : convert("arith.trunci", size, rest.type());
+            Ssa size = evaluate(extent, rest.type());
             coordinates.add(apply("arith.remui", rest, size));
             rest = apply("arith.divui", rest, size);
         }
