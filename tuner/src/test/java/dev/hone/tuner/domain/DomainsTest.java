@@ -4,10 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.hone.frontend.graph.Graph;
+import dev.hone.frontend.source.Source;
+import dev.hone.frontend.tensor.TensorFile;
 import dev.hone.model.Contents;
 import dev.hone.model.Domain;
 import dev.hone.model.HoneException;
-import dev.hone.tuner.Workshop;
 import dev.hone.tuner.kernel.Instance;
 import dev.hone.tuner.kernel.Kernel;
 import dev.hone.tuner.project.Project;
@@ -15,6 +16,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -91,7 +93,8 @@ class DomainsTest {
             x * cast(pad(iota([4], 0) > 0, 0, 2, 1, true), dtype=f32) | {2}
             """)
     void aViewLeavesElementsUnused(String expression, String unused) {
-        Graph graph = Workshop.graph("func f(x: f32[7]) -> f32 { return sum(" + expression + ") }");
+        String source = "func f(x: f32[7]) -> f32 { return sum(" + expression + ") }";
+        Graph graph = TensorFile.parse(new Source("test.tensor", source)).specialize("f", Map.of(), List.of());
         assertThat(UnusedElements.of(graph, List.of(0)).get(0)).hasToString(unused);
     }
 
